@@ -115,7 +115,7 @@ def _chip(build: Build, flash: Path, qemu_options: Sequence[str]) -> Iterator[st
             qemu.kill()
             serving.join()
             if peripherals.fault:  # It explains whatever else went wrong in the block.
-                raise UserError(f"{peripherals.fault} Look the address up in {build.elf}.")
+                raise UserError(f"{peripherals.fault} Its code is in {build.elf}.")
 
 
 def _write_image(build: Build, flash: Path) -> None:
@@ -137,6 +137,7 @@ class _Request(IntEnum):
     FLASH_WRITE = 2
     FLASH_ERASE = 3
     FAULT = 4
+    MISUSE = 5
 
 
 class _Peripherals:
@@ -168,9 +169,14 @@ class _Peripherals:
             case _Request.FLASH_ERASE:
                 os.pwrite(self._flash, b"\xff" * second, first)
             case _Request.FAULT:
-                self.fault = f"The firmware crashed: exception {first} at {second:#010x}."
-                self._send(f"{self.fault}\r\n".encode())
+                self._crash(f"exception {first} at {second:#010x}")
+            case _Request.MISUSE:
+                self._crash(f"the ROM can't take {second:,} bytes of flash at {first:#x} in a call")
         return b""
+
+    def _crash(self, cause: str) -> None:
+        self.fault = f"The firmware crashed: {cause}."
+        self._send(f"{self.fault}\r\n".encode())
 
     def _exchange(self, data: bytes, room: int, wait: bool) -> bytes:
         self._send(data)

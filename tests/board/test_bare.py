@@ -158,6 +158,26 @@ def test_a_checkpoint_outlives_a_power_cut_and_a_new_image(offline, chip, mixed)
     assert pulled.state() == trained.state()
 
 
+def test_a_checkpoint_of_more_pages_than_the_rom_can_count_is_restored(offline, chip, mixed):
+    flash = offline.folder / "flash.bin"
+    built = build(offline, chip, mixed, "--untrained", "--ram", "80k")
+    assert offline.toolchain("stream", mixed, "--emulate", "--flash", flash)["checkpointed"]
+    assert b"from a checkpoint" in first_words(built, b"\n", flash=flash)
+
+
+@pytest.mark.parametrize(
+    "call", ["write(0x200000, words, 257 * 256)", "read(0x200000, words, 6)"], ids=["long", "odd"]
+)
+def test_the_stand_in_rom_stops_a_call_that_the_real_one_gets_wrong(offline, chip, call):
+    statements = f"""
+        static uint32_t words[257 * 64];
+        int esp_rom_spiflash_{call.partition("(")[0]}(uint32_t, void *, int32_t);
+        esp_rom_spiflash_{call};
+    """
+    with pytest.raises(UserError, match=r"the ROM can't take .* at 0x200000"):
+        first_words(build_with_sensors(offline, chip, statements), b"crashed")
+
+
 def test_ticks_count_instructions(offline, chip):
     statements = """
         uint32_t first = port_ticks();

@@ -66,8 +66,15 @@ bool port_flash_read(uint32_t offset, void *bytes, size_t size) {
     return esp_rom_spiflash_read(PARTITION_OFFSET + offset, bytes, (int32_t)size) == 0;
 }
 
+/* The ROM counts a write's pages in 8 bits, and given more it writes on for ever. */
 bool port_flash_write(uint32_t offset, const void *bytes, size_t size) {
-    return esp_rom_spiflash_write(PARTITION_OFFSET + offset, bytes, (int32_t)size) == 0;
+    for (uint32_t done = 0; done < size; done += PORT_SECTOR_BYTES) {
+        size_t piece = size - done < PORT_SECTOR_BYTES ? size - done : PORT_SECTOR_BYTES;
+        if (esp_rom_spiflash_write(PARTITION_OFFSET + offset + done, (const uint8_t *)bytes + done,
+                                   (int32_t)piece) != 0)
+            return false;
+    }
+    return true;
 }
 
 bool port_flash_erase_sector(uint32_t offset) {

@@ -103,6 +103,9 @@ fault:
     mov a10, a2
     mov a11, a3
     mov a12, a4
+    mov a13, a5
+    mov a14, a6
+    mov a15, a7
     l32r a8, .Lat_\offset
     callx8 a8
     mov a2, a10

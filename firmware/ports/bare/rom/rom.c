@@ -10,10 +10,15 @@ enum {
     FLASH_READ,
     FLASH_WRITE,
     FLASH_ERASE,
-    FAULT
+    FAULT,
+    MISUSE
 };
 
 #define SECTOR_BYTES 4096u
+#define PAGE_BYTES 256u
+#define MOST_PAGES_A_WRITE 255u
+#define ADDRESSABLE_BYTES (1u << 24)
+#define STATUS_BUSY_AND_WRITABLE 3u
 #define IMAGE_MAGIC 0xe9u
 #define CYCLES_A_MICROSECOND 40u
 #define EMPTY_READS_BETWEEN_LOOKS 32u
@@ -99,14 +104,30 @@ int rom_nothing(void) {
     return 0;
 }
 
-int rom_configure_flash(uint32_t id, uint32_t chip_bytes) {
-    (void)id;
+/* For a call that the real ROM does not refuse, but hangs in or carries out on the wrong bytes. */
+static void insist(bool is_safe, uint32_t address, uint32_t size) {
+    if (is_safe)
+        return;
+    request(MISUSE, address, size, 0);
+    for (;;)
+        exchange_uart(true);
+}
+
+/* The ROM believes all of these, sends 24 bits of an address, and waits on the masked status. */
+int rom_configure_flash(uint32_t id, uint32_t chip_bytes, uint32_t block_bytes,
+                        uint32_t sector_bytes, uint32_t page_bytes, uint32_t status_mask) {
+    (void)id, (void)block_bytes;
+    insist(chip_bytes <= ADDRESSABLE_BYTES && sector_bytes == SECTOR_BYTES &&
+               page_bytes == PAGE_BYTES && !(~status_mask & STATUS_BUSY_AND_WRITABLE),
+           0, chip_bytes);
     flash_bytes = chip_bytes;
     return 0;
 }
 
+/* The ROM moves whole words, so it would overrun a buffer of another size, or trap on its start. */
 static bool is_refused(uint32_t address, const void *words, uint32_t size) {
-    return (address | (uintptr_t)words | size) % 4 || address + size > flash_bytes;
+    insist((address | (uintptr_t)words | size) % 4 == 0, address, size);
+    return size > flash_bytes || address > flash_bytes - size;
 }
 
 int rom_read_flash(uint32_t address, void *words, uint32_t size) {
@@ -120,13 +141,14 @@ int rom_read_flash(uint32_t address, void *words, uint32_t size) {
 int rom_write_flash(uint32_t address, const void *words, uint32_t size) {
     if (is_refused(address, words, size))
         return 1;
+    insist(size <= MOST_PAGES_A_WRITE * PAGE_BYTES, address, size);
     request(FLASH_WRITE, address, 0, size);
     give(words, size);
     return 0;
 }
 
 int rom_erase_sector(uint32_t sector) {
-    if (is_refused(sector * SECTOR_BYTES, NULL, SECTOR_BYTES))
+    if (sector >= flash_bytes / SECTOR_BYTES)
         return 1;
     request(FLASH_ERASE, sector * SECTOR_BYTES, SECTOR_BYTES, 0);
     return 0;
