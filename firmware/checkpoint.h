@@ -18,8 +18,10 @@ extern image_t app_image;
 
 /* Loads this firmware's newest good checkpoint, or else its warm start. */
 void checkpoint_restore(void);
-void checkpoint_note_change(void);
-/* Writes a checkpoint if the image has changed. Returns whether the image would survive a reset. */
+/* For a change to the image other than by a row. */
+void checkpoint_note_edit(void);
+/* Writes a checkpoint if the image has changed at all, as a host's twin needs. Returns whether the
+ * image would survive a reset. */
 bool checkpoint_save(void);
 /* Writes a checkpoint if one is due, and returns whether one was. */
 bool checkpoint_poll(void);

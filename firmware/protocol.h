@@ -71,14 +71,15 @@ typedef struct {
     uint64_t rows_saved;      /* rows learned in this firmware's newest checkpoint */
     uint64_t rows_set_aside;  /* rows learned in the checkpoint that another firmware left */
     uint32_t written, failed; /* since boot */
-    uint32_t damaged;         /* slots passed over at the last restore */
+    uint32_t damaged;         /* checkpoints passed over at the last restore */
     uint32_t flags;
 } checkpoint_status_t;
 
 enum {
     CHECKPOINT_HAS_FLASH = 1,
     CHECKPOINT_EXISTS = 2,
-    CHECKPOINT_SET_ASIDE = 4
+    CHECKPOINT_SET_ASIDE = 4,
+    STATUS_NO_SENSORS = 8 /* sensors_read is still as it was generated */
 };
 
 typedef struct {

@@ -64,6 +64,8 @@ static result_t send_status(reply_t *reply) {
         .rows_sampled = sampler_count(),
         .checkpoints = *checkpoint_status(),
     };
+    if (sampler_lacks_sensors())
+        status.checkpoints.flags |= STATUS_NO_SENSORS;
     return append(reply, &status, sizeof status);
 }
 
@@ -79,7 +81,7 @@ static result_t write_to(void *bytes, size_t size, request_t *request) {
     if (!take(request, &offset) || offset > size || request->size > size - offset)
         return RESULT_MALFORMED;
     memcpy((uint8_t *)bytes + offset, request->data, request->size);
-    checkpoint_note_change();
+    checkpoint_note_edit();
     return RESULT_OK;
 }
 
@@ -96,7 +98,6 @@ static result_t step_rows(const request_t *request, reply_t *reply) {
             answer.prediction = dfdt_step(&app_image.model, arriving.row, arriving.label);
             answer.ticks = port_ticks() - start;
             append(reply, &answer, sizeof answer);
-            checkpoint_note_change();
             arrived_bytes = 0;
         }
     }

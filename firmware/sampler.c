@@ -11,10 +11,15 @@
 #define RECENT_BYTES 1024u
 #define RECENT (2u + RECENT_BYTES / sizeof(sample_t))
 
-static sample_t recent[RECENT];
+typedef struct {
+    sample_t sample;
+    bool labelled_late; /* itself or any copy */
+} recent_t;
+
+static recent_t recent[RECENT];
 static size_t next_place, remembered;
-static uint32_t count, period, sampled_at;
-static bool reporting;
+static uint32_t count, period, sampled_at, rows_before_boot;
+static bool reporting, lacks_sensors;
 
 static bool is_label(dfdt_label_t label) {
 #if DFDT_REGRESSION
@@ -34,38 +39,55 @@ static void report(uint8_t kind, const sample_t *sample, dfdt_label_t label, uin
     frame_send(head, sizeof head, sample->row, sizeof sample->row, OUTBOX_REPLY_BYTES);
 }
 
-static sample_t *find_recent(uint32_t number) {
+static recent_t *find_recent(uint32_t number) {
     uint32_t age = count - 1u - number;
     return age < remembered ? &recent[(next_place + RECENT - 1u - age) % RECENT] : NULL;
 }
 
+/* A copy can outlive a deep sleep, after which its number is another sample's. */
+static recent_t *find_original(const sample_t *copy) {
+    recent_t *found = find_recent(copy->number);
+    if (!found || found->sample.stamp != copy->stamp)
+        return NULL;
+    uint32_t row_crc = dfdt_crc32(0, copy->row, sizeof copy->row);
+    return dfdt_crc32(0, found->sample.row, sizeof copy->row) == row_crc ? found : NULL;
+}
+
 void app_learn(sample_t *sample, dfdt_label_t label) {
-    sample_t *original = find_recent(sample->number);
-    if (!is_label(label) || sample->learned || (original && original->learned))
+    recent_t *original = find_original(sample);
+    if (!is_label(label) || sample->learned || (original && original->labelled_late))
         return;
     uint32_t start = port_ticks();
     dfdt_learn(&app_image.model, sample->row, label, 1.0f, &sample->ticket);
     report(PACKET_LATE_LABEL, sample, label, port_ticks() - start);
-    checkpoint_note_change();
     sample->learned = true;
     if (original)
-        original->learned = true;
+        original->labelled_late = true;
+}
+
+bool app_no_sensors(void) {
+    lacks_sensors = true;
+    return false;
+}
+
+bool sampler_lacks_sensors(void) {
+    return lacks_sensors;
 }
 
 result_t sampler_label(uint32_t number, dfdt_label_t label) {
-    sample_t *sample = find_recent(number);
+    recent_t *found = find_recent(number);
     if (!is_label(label))
         return RESULT_MALFORMED;
-    if (!sample)
+    if (!found)
         return RESULT_ROW_FORGOTTEN;
-    if (sample->learned)
+    if (found->sample.learned || found->labelled_late)
         return RESULT_ALREADY_LABELLED;
-    app_learn(sample, label);
+    app_learn(&found->sample, label);
     return RESULT_OK;
 }
 
 static bool take_sample(void) {
-    sample_t *sample = &recent[next_place];
+    sample_t *sample = &recent[next_place].sample;
     dfdt_label_t label = DFDT_NO_LABEL;
     remembered = smaller(remembered, RECENT - 1u);
     for (size_t i = 0; i < DFDT_FEATURES; i++)
@@ -74,6 +96,7 @@ static bool take_sample(void) {
         return false;
 
     sample->number = count++;
+    recent[next_place].labelled_late = false;
     next_place = (next_place + 1u) % RECENT;
     remembered++;
     sample->learned = is_label(label);
@@ -82,13 +105,16 @@ static bool take_sample(void) {
                              ? dfdt_step(&app_image.model, sample->row, label)
                              : dfdt_observe(&app_image.model, sample->row, &sample->ticket);
     uint32_t ticks = port_ticks() - start;
-    checkpoint_note_change();
+    sample->stamp = rows_before_boot + start;
     report(PACKET_SAMPLE, sample, sample->learned ? label : DFDT_NO_LABEL, ticks);
     sensors_act(sample);
     return true;
 }
 
 void sampler_start(void) {
+    dfdt_stats_t stats;
+    dfdt_stats(&app_image.model, &stats);
+    rows_before_boot = (uint32_t)stats.rows_seen;
     period = sensors_start();
     sampled_at = port_milliseconds() - period;
 }

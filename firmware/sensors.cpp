@@ -9,10 +9,11 @@ uint32_t sensors_start(void) {
 }
 
 bool sensors_read(float *row, dfdt_label_t *label) {
-    /* Set row[DFDT_X_...] for each feature, and *label when you know it. Then return true. */
+    /* Set row[DFDT_X_...] for each feature, and *label when you know it. Then return true,
+     * or false while there is no reading, in place of app_no_sensors(). */
     (void)row;
     (void)label;
-    return false;
+    return app_no_sensors();
 }
 
 void sensors_act(const sample_t *sample) {

@@ -8,11 +8,12 @@
 extern "C" {
 #endif
 
-/* A row that the board has predicted. It can be copied and kept. */
+/* A row that the board has predicted. It can be copied and kept, also through deep sleep. */
 typedef struct {
     float row[DFDT_FEATURES];
     dfdt_label_t prediction;
     uint32_t number; /* counts from 0 at boot */
+    uint32_t stamp;  /* tells it from a sample of another boot with the same number */
     bool learned;
     dfdt_ticket_t ticket;
 } sample_t;
@@ -30,11 +31,13 @@ void sensors_act(const sample_t *sample);
 
 /* Gives a label that came late to a sample that you kept. A sample is learned only once. */
 void app_learn(sample_t *sample, dfdt_label_t label);
-/* Saves what was learned now, as before deep sleep. Returns false if the flash failed. Each call
- * that has something to save uses one of about 200,000 in the flash's life. */
+/* Saves what was learned now, as before deep sleep. Returns false if the flash failed. It writes
+ * nothing unless something was learned, so it can be called at every wake. */
 bool app_checkpoint(void);
 /* Text for `toolchain monitor` or a terminal. Never waits: text that does not fit is dropped. */
 void app_print(const char *text);
+/* Returns false, and has `toolchain monitor` say that sensors_read is yet to be written. */
+bool app_no_sensors(void);
 
 #ifdef __cplusplus
 }

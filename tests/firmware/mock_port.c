@@ -73,6 +73,7 @@ static uint8_t reached(size_t at, size_t size) {
 
 bool port_flash_read(uint32_t offset, void *bytes, size_t size) {
     check_range(offset, bytes, size);
+    mock.bytes_read += (uint32_t)size;
     memcpy(bytes, mock.flash + offset, size);
     return true;
 }
@@ -83,7 +84,7 @@ bool port_flash_write(uint32_t offset, const void *bytes, size_t size) {
         uint32_t piece = PAGE_BYTES - offset % PAGE_BYTES;
         piece = size < piece ? (uint32_t)size : piece;
         mock.operations++;
-        for (size_t at = 0; at < piece && !mock.flash_is_worn; at++)
+        for (size_t at = 0; at < piece && !mock.flash_is_worn && offset >= mock.worn_bytes; at++)
             mock.flash[offset + at] &= (uint8_t)(next[at] | ~reached(at, piece));
         next += piece;
         offset += piece;

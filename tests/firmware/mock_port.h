@@ -11,8 +11,12 @@ typedef struct {
     uint32_t cut_progress;       /* how many 256ths of it are done */
     bool cut_scatters;           /* whether those are bits here and there, or the first bytes */
     bool flash_is_worn;          /* writes seem to succeed, and change nothing */
+    uint32_t worn_bytes;         /* the same, for so many at the start */
+    uint32_t bytes_read;
 
     bool samples, labels_now, labels_late, labels_follow_rows;
+    bool lacks_sensors;
+    uint8_t *sleep_memory; /* if set, it keeps each sample to be labelled after the next reading */
 } mock_t;
 
 extern mock_t mock;

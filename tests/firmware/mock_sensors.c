@@ -3,12 +3,16 @@
 
 #include "mock_port.h"
 
+#include <string.h>
+
 uint32_t sensors_start(void) {
     return 100;
 }
 
 bool sensors_read(float *row, dfdt_label_t *label) {
     static uint32_t number;
+    if (mock.lacks_sensors)
+        return app_no_sensors();
     if (!mock.samples)
         return false;
     for (size_t i = 0; i < DFDT_FEATURES; i++)
@@ -19,9 +23,20 @@ bool sensors_read(float *row, dfdt_label_t *label) {
     return true;
 }
 
+static void label_the_last_and_keep(const sample_t *sample) {
+    sample_t last;
+    memcpy(&last, mock.sleep_memory + 1, sizeof last);
+    if (mock.sleep_memory[0])
+        app_learn(&last, 1);
+    memcpy(mock.sleep_memory + 1, sample, sizeof *sample);
+    mock.sleep_memory[0] = true;
+}
+
 /* A late label comes three rows late, and comes twice. */
 void sensors_act(const sample_t *sample) {
     static sample_t kept[4];
+    if (mock.sleep_memory)
+        label_the_last_and_keep(sample);
     kept[sample->number % 4] = *sample;
     if (mock.labels_late && sample->number >= 3) {
         sample_t *old = &kept[(sample->number - 3) % 4], copy = *old;

@@ -25,7 +25,7 @@ from dfdt_host.ports import PortError
 HERE = Path(__file__).parent
 BOOT_TEXT = b"\xe0\x00\xfcets Jun  8 2016 00:22:57\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\r\n"
 BYTES_PER_MILLISECOND = 11.52  # 115,200 baud
-SLOT_BYTES = 128 * 1024
+BANK_BYTES = 128 * 1024
 ERASE_MILLISECONDS = 45
 
 ffi = cffi.FFI()
@@ -79,7 +79,7 @@ def _library(model):
 class Board:
     """To a Link it is both the port and the clock. `settings` are fields of mock_t."""
 
-    def __init__(self, model, *, flash_bytes=3 * SLOT_BYTES, fault_rate=0.0, latency=2, **settings):
+    def __init__(self, model, *, flash_bytes=3 * BANK_BYTES, fault_rate=0.0, latency=2, **settings):
         self.flash = bytearray(b"\xff" * flash_bytes)
         self.now = self.overflowed = self.faults = 0
         self.plugged = True

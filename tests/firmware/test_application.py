@@ -10,6 +10,7 @@ from firmware.simulator import (
     HERE,
     Board,
     compile_firmware,
+    ffi,
     numeric_schema,
     small_model,
     write_sources,
@@ -38,6 +39,20 @@ def test_late_labels_are_learned_once_with_their_tickets():
     list(twin.run_delayed([mock_rows(300)], 3))
     assert twin.stats().rows_learned == 297
     assert board.saved_state() == twin.state()
+
+
+@pytest.mark.parametrize("readings", [1, 3])
+@pytest.mark.parametrize("labels_now", [False, True])
+def test_a_sample_kept_through_deep_sleep_is_learned_though_the_next_looks_the_same(
+    readings, labels_now
+):
+    board = Board(small_model(), samples=True, sleep_memory=ffi.new("uint8_t[]", 512))
+    for wake in range(9):
+        board.mock.labels_now = labels_now and wake == 8
+        board.idle(100 * readings)
+        assert board.lib.app_checkpoint()
+        board.reset()
+    assert board.connect().status().rows_saved == 9 * readings - 1 + labels_now
 
 
 def test_output_that_nobody_takes_does_not_stop_the_board():

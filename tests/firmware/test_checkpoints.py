@@ -1,5 +1,8 @@
+import itertools
+import random
 import struct
 import zlib
+from collections import Counter
 
 import pytest
 
@@ -9,9 +12,11 @@ from dfdt_host.link import Refused
 from dfdt_host.notices import checkpoint_notices
 from dfdt_host.protocol import Mode
 from dfdt_host.transfer import pull
-from firmware.simulator import SLOT_BYTES, Board, small_model
+from firmware.simulator import BANK_BYTES, Board, small_model
 
 MINUTE = 60_000
+SECTOR = 4096
+PLACE = 3 * SECTOR  # what a checkpoint of small_model() takes
 HEADER = struct.Struct("<4sIQIIII")
 
 
@@ -39,9 +44,10 @@ def trained_model(rows):
     return model
 
 
-@pytest.mark.parametrize("earlier_checkpoints", [0, 1, 2])
+@pytest.mark.parametrize("earlier_checkpoints", [0, 1, 6, 8])
 def test_a_power_cut_at_any_flash_operation_boots_to_the_old_state_or_the_new(earlier_checkpoints):
-    board = Board(small_model(ram=4096), samples=True, labels_now=True)
+    six_places = 3 * 5 * SECTOR
+    board = Board(small_model(ram=4096), flash_bytes=six_places, samples=True, labels_now=True)
     state = board.saved_state
     for _ in range(earlier_checkpoints):
         board.idle(3000)
@@ -78,25 +84,109 @@ def test_a_power_cut_at_any_flash_operation_boots_to_the_old_state_or_the_new(ea
     assert outcomes == {old, new}
 
 
-def test_checkpoints_take_turns_in_two_slots_laid_out_as_documented():
+def test_checkpoints_follow_each_other_laid_out_as_documented():
     model = small_model()
     board = Board(model)
     origin = zlib.crc32(model.state())
     for sequence in (1, 2, 3):
         state = learn_and_save(board, 10, seed=sequence)
-        slot = board.flash[(sequence - 1) % 2 * SLOT_BYTES :]
+        slot = board.flash[(sequence - 1) * PLACE :]
         image = bytes(NAMES_BYTES) + state
         crc = zlib.crc32(slot[:28] + image)
         fields = (b"DFCK", sequence, 10 * sequence, model.layout_id, origin, len(image), crc)
         assert slot.startswith(HEADER.pack(*fields) + image)
-    assert set(board.flash[2 * SLOT_BYTES :]) == {0xFF}
+    assert set(board.flash[3 * PLACE :]) == {0xFF}
+
+
+def sequences(board):
+    starts = range(0, len(board.flash), SECTOR)
+    headers = {start: HEADER.unpack_from(board.flash, start) for start in starts}
+    return {start: header[1] for start, header in headers.items() if header[0] == b"DFCK"}
+
+
+def wake(board):
+    board.reset()
+    board.idle(100)
+    assert board.lib.app_checkpoint()
+
+
+def test_a_board_that_resets_after_each_checkpoint_wears_the_whole_partition_evenly():
+    board = Board(small_model(ram=32768), flash_bytes=3 << 19, samples=True, labels_now=True)
+    written = Counter()
+    for _ in range(3 * 42):
+        wake(board)
+        found = sequences(board)
+        written[max(found, key=found.get)] += 1
+    assert list(written.values()) == [3] * 42
+    board.reset()
+    assert board.mock.bytes_read < 3 * 32768
+    assert board.connect().status().rows_saved == 3 * 42
+    assert not notices(board)
+
+
+@pytest.mark.parametrize("earlier_rows", [0, 20])
+def test_rows_with_no_label_never_touch_the_flash(earlier_rows):
+    board = Board(small_model())
+    learn_and_save(board, earlier_rows)
+    for _ in range(3):
+        board.reset()
+        board.mock.samples = True
+        board.idle(100 * MINUTE, step=MINUTE)
+        assert board.lib.app_checkpoint()
+        assert board.mock.operations == 0
+    board.connect().checkpoint()  # a twin needs the very state
+    state = board.saved_state()
+    board.reset()
+    assert board.saved_state() == state
+
+
+@pytest.mark.parametrize("banks", list(itertools.permutations(range(3))), ids=str)
+def test_checkpoints_in_the_three_slots_of_version_1_are_restored_and_spared(banks):
+    """There they were at the banks' starts: two of its own in turn, and one set aside."""
+    board = Board(trained_model(50))
+    aside = learn_and_save(board, 5)
+    board.reflash(small_model())
+    learn_and_save(board, 5)
+    newest = learn_and_save(board, 5)
+    written, board.flash[:] = bytes(board.flash), b"\xff" * len(board.flash)
+    for place, bank in enumerate(banks):
+        board.flash[bank * BANK_BYTES : bank * BANK_BYTES + PLACE] = written[place * PLACE :][
+            :PLACE
+        ]
+    board.reset()
+    assert board.saved_state() == newest
+    for seed in range(35):
+        newest = learn_and_save(board, 1, seed)
+        board.reset()
+        assert board.saved_state() == newest
+    board.reflash(trained_model(50))
+    assert board.saved_state() == aside
+
+
+def test_models_of_two_sizes_spare_each_other_in_a_partition_that_barely_holds_them():
+    models, chance = [small_model(), small_model(ram=4096)], random.Random(0)
+    states = [model.state() for model in models]
+    board = Board(models[0], flash_bytes=3 * PLACE, samples=True, labels_now=True)
+    for _ in range(60):
+        which = chance.randrange(2)
+        board.reflash(models[which])
+        assert board.saved_state() == states[which]
+        wake(board)
+        states[which] = board.saved_state()
+
+
+def test_a_worn_place_is_passed_over_by_a_board_that_writes_once_in_each_boot():
+    board = Board(small_model(), samples=True, labels_now=True, worn_bytes=PLACE + SECTOR)
+    for _ in range(35):
+        wake(board)
+    assert board.connect().status().rows_saved == 35
 
 
 def test_a_decayed_checkpoint_gives_way_to_the_one_before_and_the_user_is_told():
     board = Board(small_model())
     older = learn_and_save(board, 20)
     learn_and_save(board, 20)
-    board.flash[SLOT_BYTES + 3000] ^= 4
+    board.flash[PLACE + 3000] ^= 4
     board.reset()
     assert pull(board.connect()).state() == older
     assert "1 damaged checkpoint" in notices(board)
@@ -106,7 +196,7 @@ def test_a_checkpoint_that_the_learner_refuses_gives_way_too():
     board = Board(small_model())
     older = learn_and_save(board, 20)
     size = HEADER.size + NAMES_BYTES + len(learn_and_save(board, 20))
-    slot = memoryview(board.flash)[SLOT_BYTES : SLOT_BYTES + size]
+    slot = memoryview(board.flash)[PLACE : PLACE + size]
     slot[3000] ^= 4
     slot[28:32] = struct.pack("<I", zlib.crc32(bytes(slot[:28]) + slot[32:]))
     board.reset()
