@@ -3,11 +3,13 @@
 import _thread
 import asyncio
 import json
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from io import FileIO
+from pathlib import Path
 from queue import SimpleQueue
 
 from prompt_toolkit import PromptSession
@@ -66,6 +68,16 @@ def open_console(typed: SimpleQueue[str], as_json: bool) -> AbstractContextManag
     return _live_console(typed) if can_draw and not as_json else _plain_console(typed, as_json)
 
 
+def _print(line: str) -> None:
+    """A closed terminal or pipe is as Ctrl-C, and what is said while leaving goes nowhere."""
+    try:
+        print(line, flush=True)
+    except OSError:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        _thread.interrupt_main()
+
+
 @contextmanager
 def _plain_console(typed: SimpleQueue[str], as_json: bool) -> Iterator[Show]:
     """A line for each event."""
@@ -78,7 +90,7 @@ def _plain_console(typed: SimpleQueue[str], as_json: bool) -> Iterator[Show]:
 
     def show(event: Event) -> None:
         if line := json.dumps(event) if as_json else describe(event):
-            print(line, flush=True)
+            _print(line)
 
     threading.Thread(target=read, daemon=True).start()
     yield show
@@ -116,18 +128,20 @@ def _live_console(typed: SimpleQueue[str]) -> Iterator[Show]:
         session.app.create_background_task(leave_on_closing())
 
     def read() -> None:
-        with suppress(EOFError, KeyboardInterrupt):
-            while True:
-                typed.put(session.prompt(pre_run=begin_prompt, handle_sigint=False))
-        if not closing.is_set():
-            _thread.interrupt_main()  # which may be waiting for a silent board
+        try:
+            with suppress(EOFError, KeyboardInterrupt):
+                while True:
+                    typed.put(session.prompt(pre_run=begin_prompt, handle_sigint=False))
+        finally:  # a closed terminal can end the prompt in other errors too
+            if not closing.is_set():
+                _thread.interrupt_main()  # which may be waiting for a silent board
 
     def show(event: Event) -> None:
         panel.take(event)
         if event["event"] not in _ONLY_IN_PANEL and (line := describe(event)):
-            print(line, flush=True)
+            _print(line)
 
-    print(HELP)
+    _print(HELP)
     reader = threading.Thread(target=read, daemon=True)
     reader.start()
     try:

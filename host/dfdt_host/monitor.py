@@ -14,7 +14,7 @@ from dfdt.schema import Kind, Vocabulary
 from dfdt.text import listing, quoted
 from dfdt_host.device import Device
 from dfdt_host.link import Link, LinkLost, Refused
-from dfdt_host.notices import NO_SENSORS, checkpoint_notices
+from dfdt_host.notices import NO_ROWS, NO_SENSORS, checkpoint_notices
 from dfdt_host.ports import PortError
 from dfdt_host.protocol import Checkpoints, Mode, Packet, Report, Status
 
@@ -22,6 +22,7 @@ Event = dict[str, Any]
 ROLLING_ROWS = 200
 _STATUS_SECONDS = 0.5
 _REGREET_SECONDS = 1.0
+_FIRST_ROW_SECONDS = 30.0
 _COUNTED_EVENTS = {"splits": "split", "drifts": "drift", "checkpoints_written": "checkpoint"}
 
 
@@ -65,8 +66,8 @@ class Monitor:
         elif self._latest is None:
             raise UserError("The board has not reported a row to label.")
         else:
+            self._has_taught = True  # first, since we may be stopped before the answer comes
             self._device.label_samples([self._latest], label)
-            self._has_taught = True
 
     def add_class(self, name: str) -> None:
         self._require_board()
@@ -77,8 +78,9 @@ class Monitor:
             raise UserError(f"{quoted(name)} is already a class. Type it to teach it.")
         if schema.classes.admit(name) is None:
             raise UserError("The model has no room for another class. Build one that has it.")
+        self._has_taught = True
         self._device.store_names(schema)
-        self.schema, self._has_taught = schema, True
+        self.schema = schema
         self._tell("class", name=name)
 
     def stop_teaching(self) -> None:
@@ -98,11 +100,12 @@ class Monitor:
             self._clock.sleep(_STATUS_SECONDS)
         self._connected = False
 
-    def close(self) -> None:
+    def close(self, obey_the_rest: Callable[[], None] = lambda: None) -> None:
         """Labels that someone took the trouble to type are saved before the board is unplugged."""
         with suppress(LinkLost):
             if self._connected:
                 self._device.link.greet(_REGREET_SECONDS)  # an exchange may have been cut short
+                obey_the_rest()
                 self._device.enter(Mode.ALONE)
                 if self._has_taught:
                     self.checkpoint()
@@ -136,8 +139,7 @@ class Monitor:
         )
         for notice in checkpoint_notices(status):
             self._tell("notice", text=notice)
-        if not status.rows_sampled:
-            self._tell("notice", text=NO_SENSORS)
+        self._first_row_due = self._clock.monotonic() + _FIRST_ROW_SECONDS
         self._update(status)
 
     def _take_reports(self) -> list[int]:
@@ -190,7 +192,15 @@ class Monitor:
                 self._tell("notice", text=str(refusal))
             self._has_complained = True
 
+    def _explain_silence(self, status: Status) -> None:
+        if status.rows_sampled or self._first_row_due == math.inf:
+            return
+        if status.lacks_sensors or self._clock.monotonic() > self._first_row_due:
+            self._first_row_due = math.inf
+            self._tell("notice", text=NO_SENSORS if status.lacks_sensors else NO_ROWS)
+
     def _update(self, status: Status) -> None:
+        self._explain_silence(status)
         for counter, event in _COUNTED_EVENTS.items():
             if (count := getattr(status, counter) - getattr(self._status, counter)) > 0:
                 rows = status.rows_saved if event == "checkpoint" else status.rows_learned

@@ -4,9 +4,10 @@ from dfdt.text import counted
 from dfdt_host.protocol import Checkpoints, Status
 
 NO_SENSORS = (
-    "The board has read no sensors yet. Add yours to sensors_read in src/sensors.cpp of the build "
+    "The board has no sensor code. Add yours to sensors_read in src/sensors.cpp of the build "
     "folder, then build again. Until then it learns only from `toolchain stream`."
 )
+NO_ROWS = "Still waiting for the first row: the board's sensors_read has not returned true yet."
 
 
 def checkpoint_notices(status: Status) -> list[str]:

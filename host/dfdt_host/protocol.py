@@ -14,6 +14,7 @@ REQUEST_DATA_BYTES = 75
 REPLY_DATA_BYTES = 96
 # Three full requests, framed, take 255 of the board's 256 received bytes.
 WINDOW = 3
+_NO_SENSORS = 8  # in the same word as the checkpoints' flags
 
 NUMBER = struct.Struct("<I")
 REQUEST_HEADER = struct.Struct("<BH")
@@ -106,6 +107,10 @@ class Status(NamedTuple):
     checkpoints_failed: int
     checkpoints_damaged: int
     checkpoint_flags: int
+
+    @property
+    def lacks_sensors(self) -> bool:
+        return bool(self.checkpoint_flags & _NO_SENSORS)
 
     @classmethod
     def parse(cls, data: bytes) -> Self:

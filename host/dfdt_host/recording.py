@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dfdt.errors import UserError
+from dfdt.text import as_cell
 from dfdt_host.link import Clock
 from dfdt_host.monitor import Event
 
@@ -20,7 +21,7 @@ class Recorder:
     def __init__(self, path: Path, clock: Clock) -> None:
         self.rows = 0
         self._path, self._clock = path, clock
-        self._waiting: dict[int, tuple[float, list[Any]]] = {}
+        self._waiting: dict[tuple[Any, ...], tuple[float, list[Any]]] = {}
 
     def take(self, event: Event) -> None:
         if event["event"] == "connected":
@@ -28,23 +29,28 @@ class Recorder:
             self._check_header([*event["features"], event["label"]])
         elif event["event"] in {"row", "label"}:
             cells = [*event["features"].values(), event["label"]]
-            since = self._waiting.get(event["number"], (self._clock.monotonic(),))[0]
-            self._waiting[event["number"]] = since, cells
+            row = (event["number"], *cells[:-1])  # a late label's number can be of an earlier boot
+            since = self._waiting.get(row, (self._clock.monotonic(),))[0]
+            self._waiting[row] = since, cells
         self.flush(LABEL_WAIT_SECONDS)
 
     def flush(self, wait: float = 0) -> None:
         ready = []
-        for number, (since, cells) in self._waiting.items():
+        for row, (since, cells) in self._waiting.items():
             if cells[-1] is None and self._clock.monotonic() - since < wait:
                 break
-            ready.append(number)
+            ready.append(row)
         if ready:
-            self._append([self._waiting.pop(number)[1] for number in ready])
+            self._append([self._waiting[row][1] for row in ready])
+            for row in ready:  # only now, so that an interruption loses none
+                del self._waiting[row]
             self.rows += len(ready)
 
     def _append(self, rows: list[list[Any]]) -> None:
         with self._path.open("a", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(rows)
+            csv.writer(file).writerows(
+                [as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+            )
 
     def _check_header(self, columns: list[str]) -> None:
         if not self._path.is_file() or not self._path.stat().st_size:
@@ -55,7 +61,7 @@ class Recorder:
                 header = next(csv.reader(file), None)
             except csv.Error:
                 header = None
-        if header != columns:
+        if header not in (columns, list(map(as_cell, columns))):
             raise UserError(
                 f"{self._path} already holds something other than this board's columns. "
                 "Record to another file."

@@ -4,8 +4,10 @@ import json
 import os
 import select
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -110,6 +112,44 @@ def test_the_example_is_monitored_recorded_pulled_trained_and_pushed_back(run, e
     run("pull", "--emulate", "-o", "m.dfdt")
     assert (tmp_path / "m.old1.dfdt").read_bytes() == before
     assert "is not a model" in run("pull", "--emulate", "-o", "rows.csv", fails=True)
+
+
+@pytest.mark.parametrize("end", ["SIGHUP", "SIGTERM", "dumb", "xterm"])
+def test_monitor_keeps_its_rows_and_labels_however_it_is_ended(run, example, tmp_path, end):
+    """By a signal that keeps coming, or by closing a terminal of that kind."""
+    board = ("--emulate", "--flash", "flash")
+    keyboard, terminal = os.openpty()
+    monitor = subprocess.Popen(
+        [*TOOLCHAIN, "monitor", *board, "--record", "rows.csv"],
+        cwd=tmp_path,
+        env=os.environ | {"TERM": "xterm" if end == "xterm" else "dumb"},
+        stdin=terminal,
+        stdout=terminal,
+    )
+    os.close(terminal)
+    try:
+        with os.fdopen(keyboard, "r+b", buffering=0) as screen:
+            for awaited, typed in [(b"alarm", b"/new leak\r"), (b"Added the class", b"")]:
+                shown = b""
+                while awaited not in shown and select.select([screen], [], [], 30)[0]:
+                    shown += screen.read(4096)
+                screen.write(typed)
+            deadline = time.monotonic() + 30
+            while end.startswith("SIG") and monitor.poll() is None and time.monotonic() < deadline:
+                monitor.send_signal(signal.Signals[end])
+                time.sleep(0.001)
+        monitor.wait(30)
+    finally:
+        monitor.kill()
+    run("pull", *board, "-o", "m.dfdt")
+    assert Model.load(tmp_path / "m.dfdt").schema.classes.names[-1] == "leak"
+    rows = (tmp_path / "rows.csv").read_text().splitlines()
+    assert any(row.endswith(",") for row in rows), "rows that were waiting for a label"
+
+
+def test_monitor_says_that_the_generated_file_reads_no_sensors(run):
+    run("build", "--target", "host", "--untrained")
+    assert "no sensor code" in run("monitor", "--emulate", "--seconds", 1)
 
 
 def test_an_emulated_board_keeps_what_it_learned_by_itself(run, example):

@@ -68,11 +68,18 @@ def test_rows_come_with_names_and_the_rolling_accuracy_is_theirs():
     assert f"accuracy {right / 200:.1%} over 200 labels, 1,000.0 microseconds" in watch.screen()
 
 
-@pytest.mark.parametrize("samples", [False, True])
-def test_a_board_that_reads_no_sensors_says_where_they_go(samples):
-    watch = Watch(Board(small_model(), samples=samples)).run(2)
-    told = [describe(event) for event in watch.all("notice")]
-    assert ["src/sensors.cpp" in line for line in told] == ([] if samples else [True])
+def test_a_board_with_no_sensor_code_says_once_where_it_goes():
+    (notice,) = Watch(Board(small_model(), lacks_sensors=True)).run(2).all("notice")
+    assert "src/sensors.cpp" in describe(notice)
+
+
+@pytest.mark.parametrize(("seconds", "notices"), [(0, 0), (20, 0), (40, 1)])
+def test_sensors_that_are_warming_up_are_not_called_missing(seconds, notices):
+    watch = Watch(Board(small_model())).run(seconds)
+    watch.board.mock.samples = True
+    told = [event["text"] for event in watch.run(2).all("notice")]
+    assert watch.all("row")
+    assert [text.startswith("Still waiting for the first row") for text in told] == [True] * notices
 
 
 def test_splits_are_announced():
@@ -203,6 +210,35 @@ def test_a_label_that_outwaits_its_row_is_recorded_with_the_row_again(tmp_path):
     recorder.take({"event": "label", **row, "label": "a"})
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [["x", "y"], ["1.5", ""], ["1.5", "a"]]
+
+
+def test_a_late_label_from_an_earlier_boot_does_not_replace_a_row_of_this_one(tmp_path):
+    recorder = Recorder(tmp_path / "rows.csv", Board(small_model()))
+    recorder.take({"event": "row", "number": 0, "features": {"x": 1}, "label": None})
+    recorder.take({"event": "label", "number": 0, "features": {"x": 2}, "label": "a"})
+    recorder.flush()
+    assert (tmp_path / "rows.csv").read_text().split() == ["1,", "2,a"]
+
+
+def test_a_recording_has_no_formula_and_trains_back_to_the_same_names(tmp_path):
+    path, names = tmp_path / "rows.csv", ["=cmd|x", "+a", "-2+3", "@b", "'=cmd|x", "'c", "-5"]
+    for _ in range(2):
+        recorder = Recorder(path, Board(small_model()))
+        recorder.take({"event": "connected", "features": ["-x", "@kind"], "label": "=y"})
+        for number, name in enumerate(names * 2):
+            features = {"-x": -1.5 - number % 5, "@kind": name}
+            recorder.take({"event": "row", "number": number, "features": features, "label": name})
+    with path.open(newline="") as file:
+        header, *rows = csv.reader(file)
+    texts = {*header, *(cell for row in rows for cell in row[1:])}
+    assert {text for text in texts if text[0] in "=+-@"} == {"-5"}
+    assert rows[0][0] == "-1.5"
+    with open_table(path) as table:
+        ((x, y),) = table.batches()
+        schema = table.schema
+    assert [*(feature.name for feature in schema.features), schema.label] == ["-x", "@kind", "=y"]
+    assert [schema.classes.name(int(code)) for code in y] == names * 4
+    assert [schema.features[1].categories.name(int(code)) for code in x[:, 1]] == names * 4
 
 
 def test_recording_never_touches_a_file_of_something_else(tmp_path):

@@ -1,11 +1,24 @@
 """Users' text, made safe to show."""
 
+import re
 from collections.abc import Iterable
+
+_FORMULA = re.compile(r"(?![-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\Z)'*\s*[-+=@]")
 
 
 def printable(text: str) -> str:
     """Spell out control characters, line breaks included, so that a terminal obeys none of them."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def as_cell(text: str) -> str:
+    """For a CSV file: an apostrophe keeps a spreadsheet from running the text as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    """The reverse of `as_cell`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def quoted(text: str, limit: int = 60) -> str:

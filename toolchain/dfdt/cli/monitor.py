@@ -1,7 +1,6 @@
 """`toolchain monitor`: what a board is doing, live."""
 
 import math
-import signal
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -10,6 +9,8 @@ from queue import SimpleQueue
 import click
 
 from dfdt.cli._board import BoardOptions, board_options, open_link
+
+_LAST_LINES_SECONDS = 1.0
 
 
 @click.command("monitor")
@@ -27,6 +28,7 @@ def command(jsonl: bool, record: Path | None, seconds: float | None, board: Boar
     Type a label and Enter to teach it for the latest row; /help lists the commands. Ctrl-C leaves.
     """
     from dfdt_host.console import obey, open_console
+    from dfdt_host.leaving import Leaving
     from dfdt_host.monitor import Event, Monitor
     from dfdt_host.recording import Recorder
 
@@ -38,18 +40,22 @@ def command(jsonl: bool, record: Path | None, seconds: float | None, board: Boar
             recorder.take(event)
         show(event)
 
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        # Being killed must not lose the rows and labels that are still on their way.
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        stack.callback(signal.signal, signal.SIGTERM, previous)
+    def obey_the_rest() -> None:
+        end = time.monotonic() + _LAST_LINES_SECONDS
+        while not has_quit and not typed.empty() and time.monotonic() < end:
+            if not obey(monitor, typed.get(), emit):
+                break
+
+    has_quit = False
+    with suppress(KeyboardInterrupt), Leaving() as leaving, ExitStack() as stack:
         link = stack.enter_context(open_link(board))
         show = stack.enter_context(open_console(typed, jsonl))
         if recorder:
             stack.callback(recorder.flush)
         monitor = Monitor(link, emit)
-        stack.callback(monitor.close)
+        stack.callback(monitor.close, obey_the_rest)
+        stack.callback(leaving.begin)
         end = time.monotonic() + (math.inf if seconds is None else seconds)
-        while time.monotonic() < end:
+        while not has_quit and time.monotonic() < end:
             monitor.poll()
-            if not typed.empty() and not obey(monitor, typed.get(), emit):
-                break
+            has_quit = not typed.empty() and not obey(monitor, typed.get(), emit)

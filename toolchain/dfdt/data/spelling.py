@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dfdt.text import from_cell
+
 NO_NAME = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"])
 # These can be real categories, so they are missing only among numbers.
 NO_NUMBER = NO_NAME | {"-", "--", ".", "na", "NAN", "-nan", "null", "None", "none"}
@@ -44,7 +46,7 @@ class Number(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip().strip("\0")
+    return unicodedata.normalize("NFC", from_cell(cell)).strip().strip("\0")
 
 
 def is_timestamp(cell: str) -> bool:
