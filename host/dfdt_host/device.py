@@ -90,11 +90,14 @@ class Device:
     def schema(self) -> Schema:
         return names.with_names(self._built, self._names())
 
+    def description(self) -> bytes:
+        """As a model file holds it, with the names that the board has met since it was built."""
+        return json.dumps(self._description | {"schema": self.schema().to_json()}).encode()
+
     def untrained_model(self) -> Model:
         """Compiles the learner, which takes longer than the board waits for a quiet host."""
         self.enter(Mode.ALONE)
-        description = self._description | {"schema": self.schema().to_json()}
-        model = Model.from_description(json.dumps(description).encode())
+        model = Model.from_description(self.description())
         if model.layout_id != self.hello.layout_id:
             raise UserError(
                 "The board's firmware was built by another release of dfdt, whose learner differs. "

@@ -30,6 +30,10 @@ _QUIET_SECONDS = 1.0
 _SLOWEST_FLASH_BYTES_PER_SECOND = 10_000
 _SEQUENCES = 1 << 16
 
+_SOCKET_ADVICE = (
+    "If the cable is in the chip's own USB socket, build without --bare, and for an S2 name your "
+    "board with --board; or use the UART socket."
+)
 _REFUSALS: dict[int, str] = {
     Result.WRONG_MODE: "The board heard nothing for 5 seconds and went back to its own work. "
     "Try again.",
@@ -207,11 +211,12 @@ class Link:
         if self._last_line:
             return (
                 f"The board does not answer, though it sent {quoted(self._last_line)}. Check that "
-                "it runs a dfdt firmware (`toolchain flash`), and that --baud matches it."
+                "it runs a dfdt firmware (`toolchain flash`), and that --baud matches it. "
+                + _SOCKET_ADVICE
             )
         return (
             "The board is silent. Check --port, press its reset button, and see that it runs a "
-            "dfdt firmware (`toolchain flash`)."
+            "dfdt firmware (`toolchain flash`). " + _SOCKET_ADVICE
         )
 
 

@@ -1,6 +1,7 @@
 """Finding a board's serial port, and opening it without resetting the board."""
 
 import errno
+import os
 from contextlib import suppress
 
 import serial
@@ -9,14 +10,20 @@ from serial.tools import list_ports
 from dfdt.errors import UserError
 from dfdt.text import listing
 
-# Espressif's own USB, and the bridges on its boards: Silicon Labs, WCH and FTDI.
-_USB_VENDORS = {0x303A, 0x10C4, 0x1A86, 0x0403}
+_BRIDGE_VENDORS = {0x10C4, 0x1A86, 0x0403}  # Silicon Labs, WCH, FTDI
+# The ids that a chip's own USB goes by: Espressif, Adafruit, Arduino, Seeed, SparkFun, DFRobot.
+_NATIVE_VENDORS = {0x303A, 0x239A, 0x2341, 0x2886, 0x1B4F, 0x3343}
+_USB_VENDORS = _BRIDGE_VENDORS | _NATIVE_VENDORS
 _READ_SECONDS = 0.02
 _WRITE_SECONDS = 5
 
 
 class PortError(UserError):
     """The port is not there, or will not open."""
+
+
+class PortBusy(PortError):
+    """Another program has the port, and may be talking to a board."""
 
 
 def find_port() -> str:
@@ -38,12 +45,13 @@ def open_port(url: str, baud: int) -> serial.Serial:
             url, baud, timeout=_READ_SECONDS, write_timeout=write_seconds, exclusive=True
         )
     except Exception as error:  # pyserial lets termios.error and others through
-        raise PortError(_explain(url, error)) from error
+        raise _explain(url, error) from error
     # A board is held in reset while RTS is on and DTR is off. Opening turns both on. Asked to open
     # with both off, pyserial would drop DTR first, and so may a driver when the port is closed.
+    needs_dtr = _may_be_tinyusb(port.port or url)
     with suppress(OSError):  # a pseudo-terminal has no such lines
         port.rts = False
-        port.dtr = False
+        port.dtr = needs_dtr
     # An FTDI bridge holds answers for 16 ms, longer than the window lasts. Only Linux can be asked
     # to shorten that, and not for every port.
     with suppress(AttributeError, NotImplementedError, ValueError):
@@ -51,13 +59,32 @@ def open_port(url: str, baud: int) -> serial.Serial:
     return port
 
 
-def _explain(url: str, error: Exception) -> str:
+def _may_be_tinyusb(name: str) -> bool:
+    """TinyUSB sends nothing while DTR is off. Through a bridge or the chip's USB-JTAG unit, DTR
+    would hold BOOT down. That unit can share its ids with TinyUSB, but not its name."""
+    return any(
+        port.vid in _NATIVE_VENDORS and "JTAG" not in (port.product or "")
+        for port in list_ports.comports()
+        if _canonical(port.device) == _canonical(name)
+    )
+
+
+def _canonical(name: str) -> str:
+    # macOS has two names for each port.
+    return os.path.normcase(os.path.realpath(name)).replace("/dev/tty.", "/dev/cu.")
+
+
+def _explain(url: str, error: Exception) -> PortError:
     # On Windows, pyserial gives the cause only as text, and a busy port as a forbidden one.
     code = getattr(error, "errno", None)
     if code == errno.ENOENT or "FileNotFoundError" in str(error):
-        return f"There is no port {url}. Plug the board in, or leave out --port to look for it."
+        return PortError(
+            f"There is no port {url}. Plug the board in, or leave out --port to look for it."
+        )
     if code in {errno.EBUSY, errno.EAGAIN} or "PermissionError" in str(error):
-        return f"{url} is in use. Close the monitor or other program that has it open."
+        return PortBusy(f"{url} is in use. Close the monitor or other program that has it open.")
     if code == errno.EACCES:
-        return f"You may not open {url}. Join its group (often dialout or uucp), and log in again."
-    return f"{url} did not open as a serial port: {error}. Check --port and --baud."
+        return PortError(
+            f"You may not open {url}. Join its group (often dialout or uucp), and log in again."
+        )
+    return PortError(f"{url} did not open as a serial port: {error}. Check --port and --baud.")

@@ -1,12 +1,52 @@
 """Moving what was learned off a board and onto one."""
 
+import time
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 
+from platformdirs import user_data_path
+
+from dfdt import saved
 from dfdt.errors import UserError
+from dfdt.files import write_atomically
 from dfdt.model import Model
 from dfdt.schema import Schema
 from dfdt.text import listing
 from dfdt_host.device import Device
+from dfdt_host.link import Link, LinkLost
+from dfdt_host.ports import PortBusy, PortError
+from dfdt_host.protocol import Mode
+
+# Long enough for a board to boot, or to finish a checkpoint.
+_KNOCK_SECONDS = 5.0
+
+
+def running_device(link: Link) -> Device | None:
+    """None if nothing answers, as on a new board. A busy port may hide one that would."""
+    try:
+        link.greet(_KNOCK_SECONDS)
+    except PortBusy:
+        raise
+    except (LinkLost, PortError):
+        return None
+    device = Device(link)
+    device.enter(Mode.ALONE)  # a push may have been cut short
+    return device
+
+
+def read_model_file(device: Device) -> bytes:
+    """Compiles nothing, so it also serves for a learner that this release does not have."""
+    description = device.description()
+    with device.borrowed():
+        return saved.pack_file(device.hold_and_read_state(), description)
+
+
+def write_backup(model_file: bytes, path: Path | None) -> Path:
+    name = f"{time.strftime('%Y%m%d-%H%M%S')}-{zlib.crc32(model_file):08x}.dfdt"
+    path = path or user_data_path("dfdt", appauthor=False) / "replaced" / name
+    write_atomically(path, model_file)
+    return path
 
 
 def pull(device: Device) -> Model:

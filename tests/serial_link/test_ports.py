@@ -8,9 +8,8 @@ import pytest
 import serial
 from serial import rfc2217
 
-from dfdt.cli.flash import _save_learning
 from dfdt.errors import UserError
-from dfdt_host import device, ports
+from dfdt_host import ports
 from dfdt_host.link import LinkLost
 from firmware.simulator import Board, small_model
 
@@ -25,7 +24,25 @@ def terminal():
         os.close(end)
 
 
-def test_opening_never_has_rts_on_with_dtr_off(terminal, monkeypatch):
+@pytest.mark.parametrize(
+    ("vid", "product", "dtr"),
+    [
+        (None, None, False),
+        (0x10C4, "CP2102", False),
+        (0x303A, "USB JTAG/serial debug unit", False),
+        (0x303A, "ESP32S3_DEV", True),
+        (0x239A, None, True),
+    ],
+)
+def test_opening_never_resets_and_leaves_dtr_on_only_for_tinyusb(
+    terminal, monkeypatch, tmp_path, vid, product, dtr
+):
+    plugged = [
+        SimpleNamespace(device=terminal, vid=vid, product=product),
+        SimpleNamespace(device="another", vid=0x239A, product=None),
+    ]
+    monkeypatch.setattr(ports.list_ports, "comports", lambda: plugged)
+    (tmp_path / "by-id").symlink_to(terminal)
     lines, history = {"dtr": True, "rts": True}, []  # as the kernel leaves them on opening
 
     def recorder(line):
@@ -37,9 +54,9 @@ def test_opening_never_has_rts_on_with_dtr_off(terminal, monkeypatch):
 
     for line in lines:
         monkeypatch.setattr(serial.Serial, f"_update_{line}_state", recorder(line))
-    ports.open_port(terminal, 115_200).close()
+    ports.open_port(str(tmp_path / "by-id"), 115_200).close()
     assert (False, True) not in history
-    assert history[-1] == (False, False)
+    assert history[-1] == (dtr, False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the flag")
@@ -88,12 +105,13 @@ def test_missing_busy_and_wrong_ports_are_told_apart(terminal, tmp_path):
                 ports.open_port(url, 115_200)
 
 
-def test_a_board_is_found_by_usb_id_if_it_is_the_only_one(monkeypatch):
+@pytest.mark.parametrize("vid", [0x303A, 0x239A, 0x2341])
+def test_a_board_is_found_by_usb_id_if_it_is_the_only_one(monkeypatch, vid):
     plugged = [SimpleNamespace(device="COM1", vid=None)]
     monkeypatch.setattr(ports.list_ports, "comports", lambda: plugged)
     with pytest.raises(UserError, match="No board was found"):
         ports.find_port()
-    plugged.append(SimpleNamespace(device="COM7", vid=0x303A))
+    plugged.append(SimpleNamespace(device="COM7", vid=vid))
     assert ports.find_port() == "COM7"
     plugged.append(SimpleNamespace(device="COM8", vid=0x10C4))
     with pytest.raises(UserError, match="'COM7', 'COM8'"):
@@ -104,16 +122,8 @@ def test_a_silent_board_is_told_from_one_that_runs_something_else():
     board = Board(small_model())
     board.stall(60_000)
     board.read(1000)
-    with pytest.raises(LinkLost, match="is silent"):
+    with pytest.raises(LinkLost, match=r"is silent.*own USB socket.*--board"):
         board.connect()
     board.say(b"waiting for download")
     with pytest.raises(LinkLost, match="it sent 'waiting for download'"):
         board.connect()
-
-
-def test_a_board_that_cannot_save_is_not_flashed_and_the_way_out_is_named(monkeypatch):
-    board = Board(small_model(), flash_bytes=0, samples=True)
-    board.idle(1000)
-    monkeypatch.setattr(device, "Link", lambda open_port: board.link())
-    with pytest.raises(UserError, match=r"toolchain pull.*hold BOOT"):
-        _save_learning("mock", 115_200)

@@ -12,6 +12,7 @@ import click
 from dfdt.cli._options import Command
 from dfdt.cli.common import say
 from dfdt.errors import UserError
+from dfdt.text import counted
 
 if TYPE_CHECKING:
     from dfdt_host.device import Device
@@ -52,6 +53,28 @@ def board_options(command: Command) -> Command:
         return command(board=board, **given)
 
     return gather
+
+
+def _must_be_new(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.exists():
+        raise UserError(f"{path} already exists. Name a new file with --backup.")
+    return path
+
+
+backup_option = click.option(
+    "--backup",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_must_be_new,
+    help="A new file for the model that is replaced. [default: one in your user data folder]",
+)
+
+
+def back_up(model_file: bytes, rows_learned: int, path: Path | None) -> Path:
+    from dfdt_host.transfer import write_backup
+
+    path = write_backup(model_file, path)
+    say(f"Saved the board's model ({counted(rows_learned, 'row')} learned) as {path}")
+    return path
 
 
 @contextmanager

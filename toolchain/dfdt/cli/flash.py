@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from dfdt.cli._board import BoardOptions, back_up, backup_option, open_link
 from dfdt.cli.common import say
 from dfdt.errors import UserError
 
@@ -16,17 +17,16 @@ from dfdt.errors import UserError
     help="The folder that `toolchain build` made. [default: build]",
 )
 @click.option("--port", help="A serial port or pyserial URL. [default: found by its USB id]")
-def command(folder: Path | None, port: str | None) -> None:
-    """Upload a build to a board, which first saves what it has learned."""
+@backup_option
+def command(folder: Path | None, port: str | None, backup: Path | None) -> None:
+    """Upload a build to a board. What the board has learned is first saved to a file."""
     from dfdt.build import DEFAULT_FOLDER, Build, pio
     from dfdt_host.ports import find_port
 
     build = Build.load(folder or DEFAULT_FOLDER)
     pio.check_flashable(build)
     port = port or find_port()
-    # A network port may take only one connection, which must be esptool's.
-    if "://" not in port:
-        _save_learning(port, build.baud)
+    _save_learning(BoardOptions(port, build.baud), backup)
     pio.upload(build, port, report=say)
     say(f"Flashed the {build.target} on {port}.")
     say(
@@ -35,15 +35,24 @@ def command(folder: Path | None, port: str | None) -> None:
     )
 
 
-def _save_learning(port: str, baud: int) -> None:
-    from dfdt_host.device import checkpoint_if_running
+def _save_learning(board: BoardOptions, backup: Path | None) -> None:
     from dfdt_host.link import Refused
+    from dfdt_host.transfer import read_model_file, running_device
 
-    try:
-        if checkpoint_if_running(port, baud):
-            say("The board has saved what it had learned.")
-    except Refused:
-        raise UserError(
-            "The board could not write a checkpoint, so flashing would lose what it has learned. "
-            "Keep that with `toolchain pull`. Then hold BOOT, press reset, and flash again."
-        ) from None
+    with open_link(board) as link:
+        try:
+            device = running_device(link)
+            if not device:
+                say("No dfdt firmware answers, so no model was saved.")
+                return
+            if rows := device.status().rows_learned:
+                back_up(read_model_file(device), rows, backup)
+        except UserError as error:
+            raise UserError(
+                f"Nothing was flashed, as the board's model could not be saved. {error} "
+                "To flash without saving it, hold BOOT and press reset first."
+            ) from None
+        try:
+            device.checkpoint()
+        except Refused:
+            say("The board could not write a checkpoint. `toolchain push` puts a saved model back.")
