@@ -10,10 +10,21 @@ import pytest
 
 from dfdt.build import pio
 from dfdt.build.targets import CHIPS
+from dfdt.model import Model
 from dfdt_host.device import Device
 from dfdt_host.link import Link
 from dfdt_host.ports import open_port
 from dfdt_host.protocol import Mode
+
+
+@pytest.fixture(autouse=True)
+def own_home_and_dead_proxy(offline):
+    """A download gets no further than a closed port on loopback."""
+    offline.environment |= {
+        "HOME": str(offline.folder),
+        "https_proxy": "http://127.0.0.1:8002",
+        "no_proxy": "",
+    }
 
 
 @pytest.fixture
@@ -42,6 +53,11 @@ def test_without_the_platform_the_project_is_kept_and_bare_is_named(offline, tar
     )
     assert settings["framework"] == ["arduino"]
     assert "-ffp-contract=off" in " ".join(settings["build_src_flags"])
+    if target in ("esp32s3", "esp32c6"):
+        assert settings["board_upload.flash_size"] == "4MB"
+    if target in ("esp32s3", "esp32c3", "esp32c6"):
+        assert "-DARDUINO_USB_CDC_ON_BOOT=1" in settings["build_flags"]
+        assert ("-DARDUINO_USB_MODE=1" in settings["build_flags"]) == (target != "esp32s3")
 
 
 def test_the_port_streams_checkpoints_and_uploads(offline, stand_in, mixed):
@@ -68,6 +84,48 @@ def test_the_port_streams_checkpoints_and_uploads(offline, stand_in, mixed):
     assert "--bare" in offline.refusal("stream", mixed, "--emulate")
 
 
+def test_either_socket_answers_and_flash_saves_the_model_first(offline, stand_in, mixed):
+    built = offline.toolchain("build", mixed, "--target", "esp32c3", "--untrained")
+    offline.environment["XDG_DATA_HOME"] = str(offline.folder / "data")
+    with subprocess.Popen(built["image"], cwd=built["project"], stdout=subprocess.PIPE) as board:
+        try:
+            usb, uart = (board.stdout.readline().decode().strip() for _ in range(2))
+            assert offline.toolchain("stream", mixed, "--port", uart)["state_matches"]
+            offline.toolchain("pull", "--port", usb, "-o", "pulled.dfdt")
+            said = offline.output("toolchain", "flash", "--port", usb)
+        finally:
+            board.kill()
+    (backup,) = (offline.folder / "data").rglob("*.dfdt")
+    assert said.index(f"(2,000 rows learned) as {backup}") < said.index("uploaded to")
+    assert Model.load(backup).to_bytes() == (offline.folder / "pulled.dfdt").read_bytes()
+
+
+def test_the_c6_is_built_apart_from_the_users_platformio(offline):
+    offline.refusal("build", "--target", "esp32c6", "--untrained")
+    core, settings = (
+        offline.folder / ".platformio-dfdt",
+        offline.folder / "build" / "platformio.ini",
+    )
+    assert "core_dir = ~/.platformio-dfdt" in settings.read_text()
+
+    # A platform that tells where it was run.
+    platform = core / "platforms" / "espressif32"
+    shutil.copytree(Path(__file__).with_name("arduino"), platform)
+    origin = {"name": "espressif32", "uri": CHIPS["esp32c6"].platform}
+    package = {"type": "platform", "name": "espressif32", "version": "55.3.311", "spec": origin}
+    (platform / ".piopm").write_text(json.dumps(package))
+    shutil.copy(
+        platform / "boards" / "esp32dev.json", platform / "boards" / "esp32-c6-devkitc-1.json"
+    )
+    (platform / "builder" / "main.py").write_text(
+        "print(DefaultEnvironment().subst('<$PROJECT_CORE_DIR $PROJECT_PACKAGES_DIR>'))\nExit(1)\n"
+    )
+    pio.install_scons(core)
+    offline.environment["PLATFORMIO_PACKAGES_DIR"] = str(offline.core / "packages")
+    said = offline.run("toolchain", "build", "--target", "esp32c6", "--untrained").stdout
+    assert f"<{core} {core / 'packages'}>" in said
+
+
 def test_a_board_with_another_chip_is_refused(offline, stand_in):
     message = offline.refusal(
         "build", "--untrained", "--target", "esp32", "--board", "esp32-c3-devkitm-1", "--json"
@@ -83,26 +141,38 @@ def test_damaged_settings_are_named(offline):
 
 
 PROBES = """
-import http.server, socket, threading
-from dfdt.build import pio
+import http.server, os, threading, time
+from dfdt.build import platforms
 
-class Registry(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(int(self.path[1:]))
+class Mock(http.server.BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        time.sleep(1 if self.path == "/slow" else 0)
+        self.send_response(503)
         self.end_headers()
 
-server = http.server.HTTPServer(("127.0.0.1", 8001), Registry)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-print([pio.can_reach(f"http://127.0.0.1:{end}") for end in ("8001/200", "8001/403", "8002/")])
+    def do_CONNECT(self):
+        '''A proxy that lets one mirror through, to a server that fails at TLS.'''
+        self.send_response(200 if self.path == allowed else 403)
+        self.end_headers()
+        self.rfile.read1()
+        self.wfile.write(b"no certificate")
 
-pio.PROBE_SECONDS = 0.2
-socket.getaddrinfo = lambda *arguments: threading.Event().wait()
-print(pio.can_reach("http://127.0.0.1:8001/200"))
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 8001), Mock)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+platforms.PROBE_SECONDS = 0.5
+os.environ.update(http_proxy="", https_proxy="http://127.0.0.1:8001")
+for end in "8001/busy", "8001/slow", "8002/closed":
+    print(platforms.is_out_of_reach(f"http://127.0.0.1:{end}"))
+
+from platformio import __registry_mirror_hosts__ as mirrors
+for allowed in f"api.{mirrors[-1]}:443", None:
+    print(platforms.is_out_of_reach("platformio/espressif32@6.13.0"))
 """
 
 
-def test_the_probe_tells_an_answer_from_a_refusal_and_from_silence(offline):
-    assert offline.output("python", "-c", PROBES) == "[True, False, False]\nFalse\n"
+def test_only_a_download_that_is_sure_to_fail_is_refused(offline):
+    refused = offline.output("python", "-c", PROBES).split()
+    assert refused == ["False", "False", "True", "False", "True"]
 
 
 def test_doctor_finds_the_platform_and_names_what_is_missing(offline, stand_in):
@@ -112,7 +182,7 @@ def test_doctor_finds_the_platform_and_names_what_is_missing(offline, stand_in):
     )
     findings = {finding.pop("purpose"): finding for finding in json.loads(report)["findings"]}
     assert findings["Arduino for esp32, esp32s2, esp32s3, esp32c3"]["ready"]
-    assert findings["Arduino for esp32c6"]["detail"].startswith("pio pkg install")
+    assert findings["Arduino for esp32c6"]["detail"].startswith("toolchain build")
     assert not findings["C compiler, for every command"]["ready"]
     assert findings["--bare for esp32"] == {
         "ready": False,

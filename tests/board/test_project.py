@@ -1,11 +1,14 @@
 """What a build writes, keeps and refuses. Nothing here runs PlatformIO."""
 
 import csv
+import json
 import re
+import tomllib
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from dfdt.application import USER_FILE, checkpoint_partition_bytes
 from dfdt.build import Build, build_project, pio
@@ -17,6 +20,7 @@ from dfdt.files import FIRMWARE
 from dfdt.model import Model
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
 from dfdt.synthetic import sensor_schema, sensor_stream
+from dfdt.templating import render
 from dfdt_host.emulator import emulate
 from firmware.simulator import numeric_schema, small_model
 
@@ -170,3 +174,18 @@ def test_a_damaged_record_is_named(tmp_path, record):
     (tmp_path / "build.json").write_bytes(record)
     with pytest.raises(UserError, match="is damaged"):
         Build.load(tmp_path)
+
+
+def test_platformio_is_held_to_the_version_whose_state_files_we_write():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    needs = {need.name: need.specifier for need in map(Requirement, project["dependencies"])}
+    assert list(needs["platformio"].filter(["6.1.18", "6.2.1", "6.3.0", "7.0.0"])) == ["6.2.1"]
+
+
+def test_a_library_does_not_claim_avr():
+    values = {"name": "dfdt", "version": "1", "models": ["m"], "sources": ["m.c"], "flags": []}
+    properties = render("library/library.properties.j2", **values)
+    architectures = set(re.search("^architectures=(.*)", properties, re.M)[1].split(","))
+    platforms = set(json.loads(render("library/library.json.j2", **values))["platforms"])
+    assert {"esp32", "espressif32"} <= architectures | platforms
+    assert not {"*", "avr", "atmelavr"} & (architectures | platforms)

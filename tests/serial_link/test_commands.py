@@ -74,6 +74,14 @@ def test_a_board_about_to_be_flashed_saves_what_it_has_learned(run, tmp_path):
     assert Model.load(tmp_path / "kept.dfdt").stats().rows_learned == 50
 
 
+def test_build_calls_a_model_trained_only_if_it_has_learned(run, tmp_path):
+    assert "bytes  trained" in run("build", "--target", "host")
+    Model.from_description(Model.load(tmp_path / "build" / "model.dfdt").description()).save(
+        tmp_path / "new.dfdt"
+    )
+    assert "bytes  untrained" in run("build", "new.dfdt", "--target", "host")
+
+
 def test_a_new_board_has_nothing_to_save():
     assert not checkpoint_if_running("loop://", 115_200)
 

@@ -16,16 +16,67 @@ static size_t at_most(size_t size, int limit) {
     return size < (size_t)limit ? size : (size_t)limit;
 }
 
-size_t port_read(uint8_t *bytes, size_t room) {
-    size_t size = at_most(room, Serial.available());
-    return size ? Serial.read(bytes, size) : 0;
+template <typename Socket> static void start(Socket &socket) {
+    socket.setRxBufferSize(1024); /* only works before begin() */
+    socket.begin(115200);
 }
 
-/* Serial.write() would wait for room. */
-size_t port_write(const uint8_t *bytes, size_t size) {
-    size = at_most(size, Serial.availableForWrite());
-    return size ? Serial.write(bytes, size) : 0;
+template <typename Socket> static size_t read_from(Socket &socket, uint8_t *bytes, size_t room) {
+    size_t size = at_most(room, socket.available());
+    return size ? socket.read(bytes, size) : 0;
 }
+
+/* write() would wait for room. */
+template <typename Socket>
+static size_t write_to(Socket &socket, const uint8_t *bytes, size_t size) {
+    size = at_most(size, socket.availableForWrite());
+    return size ? socket.write(bytes, size) : 0;
+}
+
+#if ARDUINO_USB_CDC_ON_BOOT
+/* Serial is the chip's own USB and Serial0 the UART, and the cable may be in either. While a host
+ * talks on USB the UART is ignored, as its pins may carry a sensor's bytes. */
+static const uint32_t USB_QUIET_MILLISECONDS = 5000;
+static uint32_t usb_heard_at;
+static bool host_is_on_usb;
+
+static void start_sockets(void) {
+    start(Serial);
+    start(Serial0);
+}
+
+size_t port_read(uint8_t *bytes, size_t room) {
+    size_t size = read_from(Serial, bytes, room);
+    if (size) {
+        host_is_on_usb = true;
+        usb_heard_at = port_milliseconds();
+    } else if (port_milliseconds() - usb_heard_at > USB_QUIET_MILLISECONDS) {
+        host_is_on_usb = false;
+    }
+    return host_is_on_usb ? size : read_from(Serial0, bytes, room);
+}
+
+size_t port_write(const uint8_t *bytes, size_t size) {
+    if (host_is_on_usb)
+        return write_to(Serial, bytes, size);
+    size = write_to(Serial0, bytes, size);
+    if (Serial) /* for a terminal that only listens */
+        write_to(Serial, bytes, size);
+    return size;
+}
+#else
+static void start_sockets(void) {
+    start(Serial);
+}
+
+size_t port_read(uint8_t *bytes, size_t room) {
+    return read_from(Serial, bytes, room);
+}
+
+size_t port_write(const uint8_t *bytes, size_t size) {
+    return write_to(Serial, bytes, size);
+}
+#endif
 
 uint32_t port_milliseconds(void) {
     return (uint32_t)millis();
@@ -57,8 +108,7 @@ bool port_flash_erase_sector(uint32_t offset) {
 }
 
 void setup() {
-    Serial.setRxBufferSize(1024); /* only works before begin() */
-    Serial.begin(115200);
+    start_sockets();
     checkpoints =
         esp_partition_find_first(ESP_PARTITION_TYPE_DATA, ESP_PARTITION_SUBTYPE_ANY, "dfdt");
     app_start();

@@ -6,20 +6,20 @@ import os
 import re
 import shutil
 import sys
-import threading
-from contextlib import suppress
 from pathlib import Path
 
-from dfdt.build import programs
+from dfdt.build import platforms, programs
 from dfdt.build.programs import Report
 from dfdt.build.record import Build
-from dfdt.build.targets import BARE, HOST
+from dfdt.build.targets import BARE, CHIPS, HOST
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 
 ENVIRONMENT = "firmware"
 OUTPUT = Path(".pio", "build", ENVIRONMENT)
-PROBE_SECONDS = 2.5
+_CORE_FOLDERS = {
+    f"PLATFORMIO_{name}_DIR" for name in ("PLATFORMS", "PACKAGES", "CACHE", "GLOBALLIB")
+}
 
 
 def check_folder(project: Path) -> None:
@@ -35,9 +35,9 @@ def compile_project(project: Path, target: str, bare: bool, report: Report | Non
     if bare:
         programs.require(BARE[target].compilers, f"--bare for {target}")
     else:
-        _require_platform(project)
+        _require_platform(project, target)
     failure = f"PlatformIO could not build the project in {project}."
-    _run(project, bare, [] if report else ["--silent"], failure, report)
+    _run(project, target, bare, [] if report else ["--silent"], failure, report)
 
 
 def check_flashable(build: Build) -> None:
@@ -48,7 +48,7 @@ def check_flashable(build: Build) -> None:
         )
     check_folder(build.project)
     if not build.bare:
-        _require_platform(build.project)
+        _require_platform(build.project, build.target)
 
 
 def upload(build: Build, port: str, report: Report | None = None) -> None:
@@ -57,35 +57,11 @@ def upload(build: Build, port: str, report: Report | None = None) -> None:
         f"Could not flash the {build.target} on {port}. Check the port and the chip, close any "
         "monitor, and hold BOOT while it connects if the board does not reset by itself."
     )
-    _run(build.project, build.bare, ["--target", "upload", "--upload-port", port], failure, report)
+    arguments = ["--target", "upload", "--upload-port", port]
+    _run(build.project, build.target, build.bare, arguments, failure, report)
 
 
-def is_installed(platform: str) -> bool:
-    from platformio.package.manager.platform import PlatformPackageManager
-
-    return PlatformPackageManager().get_package(platform) is not None
-
-
-def can_reach(url: str) -> bool:
-    """Answers within PROBE_SECONDS, even if a name server does not."""
-    import requests
-
-    reached = threading.Event()
-
-    def ask() -> None:
-        with suppress(OSError), requests.get(url, stream=True, timeout=PROBE_SECONDS) as answer:
-            answer.raise_for_status()
-            reached.set()
-
-    asking = threading.Thread(target=ask, daemon=True)
-    asking.start()
-    asking.join(PROBE_SECONDS)
-    return reached.is_set()
-
-
-def _require_platform(project: Path) -> None:
-    """PlatformIO itself takes a minute to give up on a download."""
-    from platformio import __registry_mirror_hosts__
+def _require_platform(project: Path, target: str) -> None:
     from platformio.exception import PlatformioException
     from platformio.project.config import ProjectConfig
 
@@ -94,11 +70,7 @@ def _require_platform(project: Path) -> None:
         platform = ProjectConfig(str(settings)).get(f"env:{ENVIRONMENT}", "platform")
     except PlatformioException as error:
         raise UserError(f"{error}\nMend {settings}, or delete it to get a new one.") from None
-    if is_installed(platform) or platform.startswith(("file:", "symlink:")):
-        return
-    registry = f"https://api.{__registry_mirror_hosts__[0]}/v3/packages"
-    is_url = platform.startswith("http")
-    if not can_reach(platform if is_url else f"{registry}/platformio/platform/espressif32"):
+    if not platforms.is_installed(platform, CHIPS[target]) and platforms.is_out_of_reach(platform):
         raise UserError(
             f"The PlatformIO platform {platform} is not installed, and its registry can't be "
             f"reached. The project is complete in {project}: build again when you are online, or "
@@ -107,13 +79,34 @@ def _require_platform(project: Path) -> None:
 
 
 def _run(
-    project: Path, bare: bool, arguments: list[str], failure: str, report: Report | None
+    project: Path,
+    target: str,
+    bare: bool,
+    arguments: list[str],
+    failure: str,
+    report: Report | None,
 ) -> None:
-    environment = _offline_environment(project) if bare else dict(os.environ)
+    environment = _offline_environment(project) if bare else _vendor_environment(target)
     environment["PLATFORMIO_BUILD_DIR"] = str(project / OUTPUT.parent)
     environment["PYTHONIOENCODING"] = "utf-8"
     command = [sys.executable, "-m", "platformio", "run", "--environment", ENVIRONMENT, *arguments]
     programs.run(command, project, failure, report, environment)
+
+
+def _vendor_environment(target: str) -> dict[str, str]:
+    """The user's variables would override the core folder that platformio.ini names."""
+    from platformio.app import get_setting
+
+    core = platforms.own_core(CHIPS[target])
+    if not core:
+        return dict(os.environ)
+    inherited = {k: v for k, v in os.environ.items() if k not in _CORE_FOLDERS}
+    # Settings are kept in the core folder, so a new one would forget the user's.
+    settings = {
+        f"PLATFORMIO_SETTING_{name.upper()}": "yes" if get_setting(name) else "no"
+        for name in ("enable_telemetry", "enable_proxy_strict_ssl")
+    }
+    return inherited | settings | {"PLATFORMIO_CORE_DIR": str(core)}
 
 
 def _offline_environment(project: Path) -> dict[str, str]:

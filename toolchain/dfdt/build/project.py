@@ -66,8 +66,8 @@ def _is_due(path: Path, content: bytes) -> bool:
         )
     if written != text_digest(content):
         raise UserError(
-            f"{path} holds settings of your own, and this build needs another target, board or "
-            "platform in it. Choose another folder with -o, or move the file, build, and copy "
+            f"{path} holds settings of your own, and was written for another target, board or "
+            "release of dfdt. Choose another folder with -o, or move the file, build, and copy "
             "your changes into the new one."
         )
     return False

@@ -18,6 +18,8 @@ PIOARDUINO_PLATFORM = (
     "https://github.com/pioarduino/platform-espressif32/releases/download/"
     "55.03.311/platform-espressif32.zip"
 )
+# It deletes the Python environment and other Arduino versions that it finds in its core folder.
+PIOARDUINO_CORE = "~/.platformio-dfdt"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Target:
     platform: str
     data_ram: int  # static RAM that the Arduino core leaves free
     bare: Bare | None = None
+    own_core: str | None = None  # PlatformIO's core folder, if it must not be the user's
 
 
 _ESP32_BARE = Bare(
@@ -70,7 +73,13 @@ CHIPS = {
         Target("esp32s2", "esp32-s2-saola-1", OFFICIAL_PLATFORM, 96 * 1024),
         Target("esp32s3", "esp32-s3-devkitc-1", OFFICIAL_PLATFORM, 256 * 1024),
         Target("esp32c3", "esp32-c3-devkitm-1", OFFICIAL_PLATFORM, 224 * 1024, _ESP32C3_BARE),
-        Target("esp32c6", "esp32-c6-devkitc-1", PIOARDUINO_PLATFORM, 288 * 1024),
+        Target(
+            "esp32c6",
+            "esp32-c6-devkitc-1",
+            PIOARDUINO_PLATFORM,
+            288 * 1024,
+            own_core=PIOARDUINO_CORE,
+        ),
     )
 }
 TARGETS = (*CHIPS, HOST)

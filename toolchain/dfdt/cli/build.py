@@ -73,9 +73,10 @@ def command(
         print_json(asdict(build))
         return
 
+    has_learned = not untrained and model.stats().rows_learned > 0
     say(f"Built {folder / build.image.relative_to(build.project)} for {target}.")
     for name, size, note in (
-        ("model", build.state_bytes, "untrained" if untrained else "trained"),
+        ("model", build.state_bytes, "trained" if has_learned else "untrained"),
         ("RAM", build.ram_bytes, "static data, the model included"),
         ("stack", build.stack_bytes, "deepest calls in the project's own code"),
         ("flash", build.flash_bytes, "the image"),

@@ -45,14 +45,15 @@ def _host_compiler() -> Finding:
 
 
 def _platforms() -> Iterator[Finding]:
-    from dfdt.build import pio
+    from dfdt.build.platforms import is_installed
     from dfdt.build.targets import CHIPS
 
     for platform in dict.fromkeys(chip.platform for chip in CHIPS.values()):
-        names = ", ".join(chip.name for chip in CHIPS.values() if chip.platform == platform)
-        ready = pio.is_installed(platform)
-        detail = platform if ready else f"pio pkg install --global --platform {platform}"
-        yield Finding(f"Arduino for {names}", ready, detail)
+        chips = [chip for chip in CHIPS.values() if chip.platform == platform]
+        ready = is_installed(platform, chips[0])
+        # Not `pio pkg install`, which knows nothing of a platform's own core folder.
+        detail = platform if ready else f"toolchain build --target {chips[0].name} downloads it"
+        yield Finding(f"Arduino for {', '.join(chip.name for chip in chips)}", ready, detail)
 
 
 def _bare_tools() -> Iterator[Finding]:

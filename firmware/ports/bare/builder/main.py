@@ -74,7 +74,8 @@ def compile_for_xtensa(target: list[Node], source: list[Node], env: Environment)
 
 
 def use_xtensa_tools(env: Environment) -> None:
-    env.Append(CCFLAGS=["-fomit-frame-pointer", "-fno-crash-diagnostics"])
+    # With no C library for this target, clang would search the host's headers.
+    env.Append(CCFLAGS=["-nostdlibinc", "-fomit-frame-pointer", "-fno-crash-diagnostics"])
     for feature in ESP32_FEATURES.split():
         env.Append(CCFLAGS=["-Xclang=-target-feature", f"-Xclang=+{feature}"])
     assemble = "llvm-mc-22 -triple=xtensa -mcpu=esp32 -filetype=obj -o $TARGET"

@@ -11,8 +11,23 @@ struct HardwareSerial {
     int availableForWrite(void);
     size_t read(uint8_t *bytes, size_t size);
     size_t write(const uint8_t *bytes, size_t size);
+
+    int terminal = -1;
+    size_t write_room = 0;
 };
+
+#if ARDUINO_USB_CDC_ON_BOOT
+#if CONFIG_IDF_TARGET_ESP32C3 && !ARDUINO_USB_MODE
+#error "This chip has no TinyUSB."
+#endif
+struct HWCDC : HardwareSerial {
+    operator bool() const;
+};
+extern HWCDC Serial;
+extern HardwareSerial Serial0;
+#else
 extern HardwareSerial Serial;
+#endif
 
 struct EspClass {
     uint32_t getCycleCount();

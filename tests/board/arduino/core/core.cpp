@@ -1,4 +1,4 @@
-/* A stand-in Arduino core, which aborts where the real one would block or refuse. Serial is a
+/* A stand-in Arduino core, which aborts where the real one would block or refuse. Each socket is a
  * pseudo-terminal, whose name it prints. The partitions are those in ./partitions.csv. */
 #include "Arduino.h"
 #include "esp_partition.h"
@@ -14,11 +14,18 @@
 #include <unistd.h>
 #include <vector>
 
+#if ARDUINO_USB_CDC_ON_BOOT
+HWCDC Serial;
+HardwareSerial Serial0;
+
+HWCDC::operator bool() const {
+    return true;
+}
+#else
 HardwareSerial Serial;
+#endif
 EspClass ESP;
 
-static int terminal = -1;
-static size_t write_room;
 static esp_partition_t found;
 static std::vector<uint8_t> flash;
 
@@ -28,7 +35,7 @@ size_t HardwareSerial::setRxBufferSize(size_t size) {
 }
 
 void HardwareSerial::begin(unsigned long baud) {
-    terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
     assert(baud == 115200 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
     int host_end = open(ptsname(terminal), O_RDWR | O_NOCTTY);
     termios raw;
@@ -57,7 +64,8 @@ size_t HardwareSerial::read(uint8_t *bytes, size_t size) {
 
 size_t HardwareSerial::write(const uint8_t *bytes, size_t size) {
     assert(size <= write_room);
-    return (size_t)::write(terminal, bytes, size);
+    ssize_t written = ::write(terminal, bytes, size);
+    return written < 0 ? 0 : (size_t)written; /* nobody reads this socket */
 }
 
 static long nanoseconds() {
