@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from dfdt.application import NAMES_BYTES
 from dfdt.errors import UserError
 from dfdt.model import Model
+from dfdt.python_notes import PythonNotes
 from dfdt.schema import Schema
 from dfdt_host import names
 from dfdt_host.link import PATIENCE_SECONDS, Link, LinkLost
@@ -51,6 +52,7 @@ class Device:
         packed = self._read(Ask.READ_DESCRIPTION, 0, self.hello.description_bytes)
         self._description = json.loads(zlib.decompress(packed))
         self._built = Schema.from_json(self._description["schema"])
+        self._built_notes = PythonNotes.from_json(self._description.get("python", {}))
         self.codec = RowCodec(self._built)
 
     @property
@@ -92,7 +94,12 @@ class Device:
 
     def description(self) -> bytes:
         """As a model file holds it, with the names that the board has met since it was built."""
-        return json.dumps(self._description | {"schema": self.schema().to_json()}).encode()
+        lines = self._names()
+        changed = {"schema": names.with_names(self._built, lines).to_json()}
+        notes = names.with_notes(self._built_notes, self._built, lines).to_json()
+        if notes or "python" in self._description:
+            changed["python"] = notes
+        return json.dumps(self._description | changed).encode()
 
     def untrained_model(self) -> Model:
         """Compiles the learner, which takes longer than the board waits for a quiet host."""
@@ -117,7 +124,8 @@ class Device:
 
     def write_model(self, model: Model) -> None:
         """All or nothing: the board saves its own model first, and goes back to it on any fault."""
-        lines = names.extended(b"", self._built, model.schema)
+        notes = names.note_lines(self._built_notes, model.python_notes, self._built)
+        lines = names.extended(notes, self._built, model.schema)
         self.enter(Mode.LOADING)
         self._write(Ask.WRITE_IMAGE, 0, lines.ljust(NAMES_BYTES, b"\0") + model.state())
         self.link.call(Ask.COMMIT)

@@ -73,14 +73,11 @@ static inline size_t column_of(reader_t *reader, object_t *key, size_t place) {
 }
 
 static bool read_dict(reader_t *reader, object_t *dict, bool is_learning) {
-    if (dict == reader->ready) {
-        return true;
-    }
     object_t *type = type_of(reader, dict), *key, *value;
     if (type != reader->dict_type && !PyType_IsSubtype(type, reader->dict_type)) {
         return false;
     }
-    float *row = reader->stream.row;
+    float *row = reader->row;
     for (size_t column = 0; column < reader->stream.features; column++) {
         row[column] = NAN;
     }
@@ -106,10 +103,29 @@ static bool read_dict(reader_t *reader, object_t *dict, bool is_learning) {
     return true;
 }
 
+/* Reading a value can run Python code, and with it other threads. So a dict is read aside, and
+ * only then does its row go to the stream, if nobody else is at work on that. */
+static bool take_row(reader_t *reader, object_t *dict, bool is_learning, bool holds_lock) {
+    if (dict == reader->ready) {
+        return true;
+    }
+    if (reader->is_in_use) {
+        return false;
+    }
+    reader->is_in_use = true;
+    const bool is_taken =
+        read_dict(reader, dict, is_learning) && (holds_lock || !*reader->lock_depth);
+    reader->is_in_use = false;
+    if (is_taken) {
+        copy_row(&reader->stream, reader->stream.row, reader->row);
+    }
+    return is_taken;
+}
+
 /* predict(x) */
 static object_t *predict(object_t *self, object_t *const *arguments, ptrdiff_t count) {
     reader_t *reader = PyLong_AsVoidPtr(self);
-    if (count != 1 || !read_dict(reader, arguments[0], false)) {
+    if (count != 1 || !take_row(reader, arguments[0], false, false)) {
         return shared(reader->not_implemented);
     }
     const float answer = stream_predict(&reader->stream, NULL);
@@ -122,12 +138,14 @@ static object_t *predict(object_t *self, object_t *const *arguments, ptrdiff_t c
 /* predict_proba(x) */
 static object_t *predict_proba(object_t *self, object_t *const *arguments, ptrdiff_t count) {
     reader_t *reader = PyLong_AsVoidPtr(self);
-    if (count != 1 || !read_dict(reader, arguments[0], false)) {
+    if (count != 1 || !take_row(reader, arguments[0], false, false)) {
         return shared(reader->not_implemented);
     }
-    const float *shares = reader->probabilities;
-    stream_predict(&reader->stream, reader->probabilities);
-    double total = 0.0; /* River wants a sum closer to 1 than floats come */
+    const bool is_dict = arguments[0] != reader->ready;
+    float *shares = reader->probabilities + (is_dict ? 0 : reader->stream.classes);
+    stream_predict(&reader->stream, shares);
+    reader->is_in_use |= is_dict; /* hashing a label can run Python code too */
+    double total = 0.0;           /* River wants a sum closer to 1 than floats come */
     for (size_t code = 0; code < reader->stream.classes; code++) {
         total += shares[code];
     }
@@ -143,21 +161,22 @@ static object_t *predict_proba(object_t *self, object_t *const *arguments, ptrdi
             Py_DecRef(share);
         }
     }
+    reader->is_in_use &= !is_dict;
     return result;
 }
 
-/* learn(x, y, w) */
+/* learn(x, y, w), with a fourth argument if the caller holds the lock */
 static object_t *learn_dict(object_t *self, object_t *const *arguments, ptrdiff_t count) {
     reader_t *reader = PyLong_AsVoidPtr(self);
     stream_t *stream = &reader->stream;
     float label, weight;
-    const bool is_usual = count == 3 &&
-                          (!stream->journal || stream->journal_rows < stream->journal_capacity) &&
+    const bool is_usual = count >= 3 &&
                           (stream->classes && arguments[0] != reader->ready
                                ? read_code(reader, reader->codes, arguments[1], &label)
                                : read_number(reader, arguments[1], &label)) &&
                           read_number(reader, arguments[2], &weight) && weight >= 0.0f &&
-                          isfinite(weight) && read_dict(reader, arguments[0], true);
+                          isfinite(weight) && take_row(reader, arguments[0], true, count > 3) &&
+                          (!stream->journal || stream->journal_rows < stream->journal_capacity);
     if (is_usual) {
         stream_learn(stream, label, weight);
     }

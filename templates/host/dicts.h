@@ -4,7 +4,10 @@ typedef struct object object_t;
 
 typedef struct {
     stream_t stream;
-    float *probabilities;
+    const int *lock_depth; /* not 0 while Python works on the model */
+    bool is_in_use;        /* by a call that was given a dict */
+    float *row;            /* that call's, until it is whole */
+    float *probabilities;  /* that call's, and then those of a call that was given `ready` */
     const bool *is_flag;
     object_t **categories; /* for each column, a dict from value to code; or NULL */
     object_t *columns;     /* a dict from key to column */
@@ -30,6 +33,6 @@ typedef struct {
     const char *doc;
 } method_t;
 
-/* Each is bound to the address of a reader_t. For whatever is new or odd it changes nothing and
- * returns NotImplemented. */
+/* Each is bound to the address of a reader_t. For whatever is new or odd, and when it is another
+ * thread's turn, it changes nothing and returns NotImplemented. */
 extern method_t predict_method, predict_proba_method, learn_method;

@@ -1,4 +1,4 @@
-"""A full disk, Ctrl-C and input past the limits: one message, and nothing lost."""
+"""A full disk or memory, Ctrl-C, races and input past the limits: one message, and nothing lost."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from dfdt import DFDTClassifier
 from dfdt.schema import MAX_CATEGORIES, MAX_FEATURES
 
 resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
@@ -103,3 +104,27 @@ def test_a_write_protected_model_is_not_replaced(toolchain, pump, monkeypatch):
     error = toolchain.refuses("train second.csv --model m.dfdt -o m.dfdt")
     assert "m.dfdt: Permission denied" in error
     assert Path("m.dfdt").read_bytes() == before
+
+
+def test_running_out_of_memory_is_one_message(pump):
+    message = refusal("simulate pump.csv --ram 1024M", resource.RLIMIT_DATA, 2**30)
+    assert message.count("Error:") == message.count("ran out of memory") == 1
+
+
+def test_runs_that_update_one_model_at_once_all_count(toolchain, pump):
+    toolchain.ok("train first.csv -o k")
+    command = [*TOOLCHAIN, "train", "first.csv", "--model", "k", "-o", "k"]
+    runs = [subprocess.Popen(command) for _ in range(4)]
+    assert [run.wait() for run in runs] == [0] * 4
+    assert DFDTClassifier.load("k").model_.stats().rows_learned == 5 * 2000
+
+
+def test_a_cache_file_that_is_cut_short_is_made_again(pump, monkeypatch):
+    monkeypatch.setenv("DFDT_CACHE", str(Path("cache").resolve()))
+    command = [*TOOLCHAIN, "train", "first.csv", "--algorithm", "vfdt", "-o"]
+    subprocess.run([*command, "before"], check=True)
+    for path in Path("cache").iterdir():
+        if path.suffix != ".sha256":
+            os.truncate(path, path.stat().st_size // 4)
+    subprocess.run([*command, "after"], check=True)
+    assert Path("after").read_bytes() == Path("before").read_bytes()

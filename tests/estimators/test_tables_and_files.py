@@ -12,6 +12,7 @@ import pytest
 
 from dfdt import DFDTClassifier, DFDTRegressor, Kind, UserError
 from dfdt.files import TEMPLATES
+from dfdt.model import Model
 from dfdt.synthetic import sensor_schema
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -106,7 +107,8 @@ def test_python_and_the_command_line_take_turns_on_one_model(tmp_path, pump, spe
         model.learn_one(x, spell(y))
     model.save(tmp_path / "second.dfdt")
     toolchain("train", "last.csv", "--model", "second.dfdt", "-o", "turns.dfdt", folder=tmp_path)
-    assert (tmp_path / "turns.dfdt").read_bytes() == (tmp_path / "alone.dfdt").read_bytes()
+    turns, alone = (Model.load(tmp_path / f"{name}.dfdt") for name in ("turns", "alone"))
+    assert (turns.state(), turns.schema.to_json()) == (alone.state(), alone.schema.to_json())
     with pytest.raises(UserError, match="Use DFDTClassifier"):
         DFDTRegressor.load(tmp_path / "turns.dfdt")
 

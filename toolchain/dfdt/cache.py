@@ -1,5 +1,6 @@
 """Where plans and compiled libraries are kept between runs, and under what names."""
 
+import errno
 import hashlib
 import os
 import platform
@@ -13,7 +14,7 @@ import numpy as np
 import platformdirs
 
 from dfdt.errors import UserError
-from dfdt.files import TEMPLATES
+from dfdt.files import TEMPLATES, write_atomically
 
 T = TypeVar("T")
 
@@ -30,17 +31,26 @@ def cached(
     """`make` must write atomically, so that any number of processes can race here."""
     key = hashlib.sha256(_machine_and_sources() + repr(configuration).encode()).hexdigest()
     path = cache_folder() / f"{key[:32]}{suffix}"
-    # Whatever is wrong with a file that is missing or damaged, making it again is the cure.
-    with suppress(Exception):
-        return read(path)
+    # Loading a damaged library can kill the process, so no file is read before it is checked.
+    digest = path.with_name(f"{path.name}.sha256")
+    with suppress(Exception):  # whatever is wrong, making the file again is the cure
+        if digest.read_bytes() == _digest_of(path):
+            return read(path)
     try:
         make(path)
+        write_atomically(digest, _digest_of(path))
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError from error
         raise UserError(
             f"The cache in {path.parent} can't be written: {error.strerror}. "
             "Name another folder in $DFDT_CACHE."
         ) from None
     return read(path)
+
+
+def _digest_of(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
 
 
 @cache

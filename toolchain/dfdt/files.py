@@ -43,6 +43,21 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for other threads and processes that are changing this file. It can be nested."""
+    from filelock import FileLock
+
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        yield
+        return
+    path = path.resolve()
+    if not path.parent.is_dir() and path.parent.exists():
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(path))
+    with FileLock(path.with_name(f".{path.name}.lock"), is_singleton=True):
+        yield
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -2,9 +2,11 @@
 
 import json
 import os
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +17,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from dfdt import native, saved
 from dfdt.errors import UserError
-from dfdt.files import write_atomically
+from dfdt.files import keep_copy, locked, write_atomically
+from dfdt.outputs import check_model_output
 from dfdt.plan import DEFAULT_RAM, plan_bytes
+from dfdt.python_notes import PythonNotes
 from dfdt.schema import Schema
 from dfdt.settings import Settings, settings_for
+from dfdt.threads import Turns, exclusive
 
 Floats = NDArray[np.float32]
 
@@ -42,7 +47,7 @@ class Stats:
 
 
 class Model:
-    """Rows are float32 arrays as `Schema` describes them. Calls that learn must not overlap."""
+    """Rows are float32 arrays as `Schema` describes them. Calls from threads take turns."""
 
     def __init__(self, schema: Schema, settings: Settings, ram: int = DEFAULT_RAM) -> None:
         self.schema = schema
@@ -50,10 +55,17 @@ class Model:
         self.ram = ram
         self.plan = plan_bytes(schema, settings, ram)
         self.drifts: list[int] = []
+        self.python_notes = PythonNotes()
+        self._lock = Turns()
+        self._loaded: dict[Path, int] = {}  # its file's hash, as last read or written
         compiled = native.load(self.plan)
         self.ffi, self.lib = compiled.ffi, compiled.lib
         self.c = self.ffi.new("dfdt_t *")
         self.lib.dfdt_init_with(self.c, self.ffi.new("dfdt_settings_t *", settings.tuning))
+
+    def share_lock(self, lock: Turns) -> None:
+        """Take turns with an owner that calls the C itself."""
+        self._lock = lock
 
     @cached_property
     def layout_id(self) -> int:
@@ -122,6 +134,7 @@ class Model:
             yield run_batch(rows, _column(y, len(rows), "labels"), arrived)
             arrived += len(rows)
 
+    @exclusive
     def _run_noting_drifts(self, run_from: Callable[[int], int], count: int) -> None:
         done = 0
         while done < count:
@@ -147,6 +160,7 @@ class Model:
         self._predict(rows, as_next_row, probabilities)
         return probabilities
 
+    @exclusive
     def _predict(self, rows: Floats, as_next_row: bool, probabilities: Floats | None) -> Floats:
         answers = np.empty(len(rows), np.float32)
 
@@ -186,18 +200,22 @@ class Model:
     def _pointer(self, array: Floats) -> Any:
         return self.ffi.from_buffer("float[]", array)
 
+    @exclusive
     def stats(self) -> Stats:
         stats = self.ffi.new("dfdt_stats_t *")
         self.lib.dfdt_stats(self.c, stats)
         return Stats(*(getattr(stats, field.name) for field in fields(Stats)))
 
+    @exclusive
     def check(self) -> bool:
         return bool(self.lib.dfdt_check(self.c))
 
+    @exclusive
     def state(self) -> bytes:
         """The saved form, as dfdt_save gives it on a device."""
         return saved.seal(self.ffi.buffer(self.c, self.plan.saved_bytes), self.layout_id)
 
+    @exclusive
     def restore(self, state: bytes) -> None:
         """Take on a saved form and the settings in it. A refusal changes nothing."""
         saved.verify(state, self.layout_id, self.plan.saved_bytes)
@@ -211,6 +229,7 @@ class Model:
         self.settings = self.settings.with_tuning(tuning)
         self.ffi.memmove(self.c, candidate, self.plan.saved_bytes)
 
+    @exclusive
     def description(self) -> bytes:
         """All but the state, as JSON."""
         fields = {
@@ -219,6 +238,8 @@ class Model:
             "settings": self.settings.values,
             "ram": self.ram,
         }
+        if notes := self.python_notes.to_json():
+            fields["python"] = notes
         return json.dumps(fields, separators=(",", ":")).encode()
 
     @classmethod
@@ -228,6 +249,7 @@ class Model:
             schema = Schema.from_json(fields["schema"])
             settings = settings_for(fields["algorithm"], fields["settings"])
             ram = int(fields["ram"])
+            notes = PythonNotes.from_json(fields.get("python", {}))
         except (
             ValueError,
             KeyError,
@@ -237,8 +259,11 @@ class Model:
             RecursionError,
         ) as error:
             raise UserError(f"The model's description is not valid: {error}") from None
-        return cls(schema, settings, ram)
+        model = cls(schema, settings, ram)
+        model.python_notes = notes
+        return model
 
+    @exclusive
     def to_bytes(self) -> bytes:
         return saved.pack_file(self.state(), self.description())
 
@@ -250,14 +275,31 @@ class Model:
         return model
 
     def save(self, path: str | Path) -> None:
-        write_atomically(Path(path), self.to_bytes())
+        """Replaces only a model. One that was updated since it was loaded is kept beside it."""
+        path = Path(path)
+        place = path.resolve()
+        check_model_output(path)
+        with locked(path) if path.exists() else nullcontext():
+            content = self.to_bytes()
+            known = self._loaded.get(place)
+            if known is not None and path.is_file() and hash(path.read_bytes()) != known:
+                kept = keep_copy(path)
+                warnings.warn(
+                    f"{path} changed after it was loaded. That model is now {kept}.", stacklevel=2
+                )
+            write_atomically(path, content)
+            if known is not None:
+                self._loaded[place] = hash(content)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         try:
-            return cls.from_bytes(saved.read_file(Path(path)))
+            content = saved.read_file(Path(path))
+            model = cls.from_bytes(content)
         except UserError as error:
             raise UserError(f"{path}: {error}") from None
+        model._loaded[Path(path).resolve()] = hash(content)
+        return model
 
     def copy(self) -> Self:
         return self.from_bytes(self.to_bytes())

@@ -3,7 +3,6 @@
 import io
 import os
 import platform
-import runpy
 import shlex
 import shutil
 import subprocess
@@ -44,9 +43,7 @@ def compiler() -> list[str]:
 
 @cache
 def load(plan: BytePlan) -> Native:
-    ffi = cached(
-        plan, ".py", partial(_write_binding, plan), lambda path: runpy.run_path(str(path))["ffi"]
-    )
+    ffi = cached(plan, ".py", partial(_write_binding, plan), _read_binding)
     return Native(ffi, open_library(ffi, plan, partial(_compile, plan)))
 
 
@@ -73,6 +70,12 @@ def compile_shared(sources: dict[str, str], arguments: list[str], library: Path)
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if result.returncode:
             raise UserError(f"{command[0]} could not compile the learner:\n{result.stderr}")
+
+
+def _read_binding(binding: Path) -> Any:
+    names: dict[str, Any] = {}
+    exec(binding.read_bytes(), names)  # runpy swaps globals of sys, which threads can't share
+    return names["ffi"]
 
 
 def _write_binding(plan: BytePlan, binding: Path) -> None:

@@ -1,19 +1,25 @@
-"""What an estimator adds to a .dfdt file: its labels' types and the order of an array's columns."""
+"""What an estimator knows about a model beyond its schema. It travels in the description."""
 
-import json
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-from dfdt import saved
-from dfdt.model import Model
+LABEL_TYPES = (bool, int, float, str)
 
 
-def python_notes(path: Path) -> Any:
-    return json.loads(saved.unpack_file(saved.read_file(path))[1]).get("python", {})
+@dataclass(frozen=True)
+class PythonNotes:
+    labels: tuple[object, ...] = ()
+    """Classes as Python values. The types of any others are guessed from their names."""
+    columns: tuple[str, ...] | None = None
+    """An array's columns, if they are not the schema's features in their order."""
 
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"labels": self.labels} if self.labels else {}
+        return fields if self.columns is None else fields | {"columns": self.columns}
 
-def with_python_notes(model: Model, notes: Any) -> bytes:
-    if not notes:
-        return model.to_bytes()
-    description = json.loads(model.description()) | {"python": notes}
-    return saved.pack_file(model.state(), json.dumps(description).encode())
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        labels, columns = tuple(fields.get("labels", ())), fields.get("columns")
+        if not all(type(label) in LABEL_TYPES for label in labels):
+            raise TypeError("a label is neither a number nor text")
+        return cls(labels, None if columns is None else tuple(map(str, columns)))

@@ -57,12 +57,17 @@ def main(arguments: list[str] | None = None) -> None:
     except click.Abort:
         click.echo("Interrupted.", err=True)
         sys.exit(INTERRUPTED)
-    except (UserError, OSError) as error:
+    except (UserError, OSError, MemoryError) as error:
         click.echo("\n".join(map(printable, f"Error: {_explain(error)}".split("\n"))), err=True)
         sys.exit(1)
 
 
 def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return (
+            "This computer ran out of memory. Earlier files are as they were; close other "
+            "programs, or give a smaller --ram or less data."
+        )
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
         return f"{error.strerror}. Earlier files are as they were; free some space and try again."
     if isinstance(error, OSError) and error.filename:

@@ -9,6 +9,7 @@ from dfdt.cli._output import progress, say
 from dfdt.cli._report import describe_schema
 from dfdt.config import PROJECT_FILE, ModelOptions, read_project
 from dfdt.errors import UserError
+from dfdt.outputs import is_model_file as is_model_file
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
@@ -21,18 +22,6 @@ _DEMO_ROWS = 20_000
 
 def project_target() -> str | None:
     return read_project().target
-
-
-def is_model_file(path: Path) -> bool:
-    from dfdt.saved import MAGIC
-
-    if path.suffix.lower() == ".dfdt":
-        return True
-    if not path.is_file():  # a pipe can be read only once
-        return False
-    with path.open("rb") as file:
-        start = file.read(len(MAGIC) + 4)
-    return start.startswith(MAGIC) and b"\0" in start
 
 
 def learner_choice(options: ModelOptions) -> tuple["Settings", int]:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._models import is_model_file
 from dfdt.cli._output import refuse_to_overwrite
 from dfdt.cli.common import json_option, print_json, say
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
+from dfdt.outputs import check_picture_output, is_model_file
 from dfdt.text import counted, printable
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -109,3 +109,4 @@ def _check_files(source: Path, svg: Path | None) -> None:
         refuse_to_overwrite(svg, source)
         if svg.suffix.lower() != ".svg":
             raise UserError(f"The picture is SVG, so {svg} must end in .svg. Rename it.")
+        check_picture_output(svg)

@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from dfdt.cli._board import BoardOptions, board_options, connect
-from dfdt.cli._models import is_model_file
 from dfdt.cli.common import json_option, print_json, say
-from dfdt.errors import UserError
-from dfdt.files import keep_copy
+from dfdt.files import keep_copy, locked
+from dfdt.outputs import check_model_output
 from dfdt.text import counted
 
 
@@ -29,14 +28,13 @@ def command(output: Path, board: BoardOptions, as_json: bool) -> None:
     """
     from dfdt_host.transfer import pull
 
-    occupied = output.is_file() and output.stat().st_size > 0
-    if occupied and not is_model_file(output):
-        raise UserError(f"{output} exists and is not a model. Give another path.")
+    check_model_output(output)
     with connect(board) as device:
         model = pull(device)
-    if occupied and output.read_bytes() != model.to_bytes():
-        say(f"The model that was at {output} is now {keep_copy(output)}.")
-    model.save(output)
+    with locked(output):
+        if output.is_file() and output.read_bytes() not in (b"", model.to_bytes()):
+            say(f"The model that was at {output} is now {keep_copy(output)}.")
+        model.save(output)
     stats = model.stats()
     rows, nodes = counted(stats.rows_learned, "row"), counted(stats.nodes, "node")
     say(f"Wrote {output}: {rows} learned, {nodes}.")

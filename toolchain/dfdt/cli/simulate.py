@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dfdt.cli._models import is_model_file
 from dfdt.cli._output import keep_stdout_clear, refuse_to_overwrite
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
@@ -24,6 +23,7 @@ from dfdt.cli.common import (
 from dfdt.config import PROJECT_FILE, read_project
 from dfdt.errors import UserError
 from dfdt.files import replacing, write_atomically
+from dfdt.outputs import check_predictions_output, check_report_output, is_model_file
 from dfdt.schema import Schema
 from dfdt.text import printable
 
@@ -145,6 +145,8 @@ def _check_outputs(predictions: Path | None, report: Path | None, *inputs: Path 
         raise UserError(f"The report is a web page, so {report} must end in .html. Rename it.")
     if report and predictions and report.resolve() == predictions.resolve():
         raise UserError(f"--report and --predictions are both {report}. Give each its own file.")
+    if report:
+        check_report_output(report)
 
 
 @contextmanager
@@ -155,6 +157,11 @@ def _writing(path: Path | None, schema: Schema) -> Iterator[Callable[["Labels"],
     if path is None:
         yield lambda batch: None
         return
+
+    if path != _STDOUT:
+        check_predictions_output(
+            path, [*map(printable, schema.classes.names if schema.classes else ())]
+        )
 
     def line(value: np.float32) -> str:
         if np.isnan(value):

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._models import is_model_file
 from dfdt.cli._output import refuse_to_overwrite
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
@@ -18,7 +17,8 @@ from dfdt.cli.common import (
 )
 from dfdt.config import read_project
 from dfdt.errors import UserError
-from dfdt.files import keep_copy, write_atomically
+from dfdt.files import keep_copy, locked, write_atomically
+from dfdt.outputs import is_model_file
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -43,12 +43,12 @@ def command(
     DATA is as for `simulate`. If the output holds another model, that one is kept beside it under
     a numbered name.
     """
-    from dfdt.python_notes import python_notes, with_python_notes
     from dfdt.simulation import Labelling, simulate
 
     refuse_to_overwrite(output, data or read_project().data)
-    occupied = output.is_file() and output.stat().st_size > 0 and not force
-    if occupied and not is_model_file(output):
+    # Held to the end, so that a second run goes on from what this one saves.
+    click.get_current_context().with_resource(locked(output))
+    if _is_occupied(output) and not force and not is_model_file(output):
         raise UserError(f"{output} exists and is not a model. Give another path, or add --force.")
     with (
         open_session(data, saved, options) as (model, table),
@@ -58,7 +58,8 @@ def command(
     if not outcome.scores.rows:
         raise UserError("No row has a label, so nothing was learned or saved. Add labels.")
 
-    content = with_python_notes(model, python_notes(saved) if saved else {})
+    content = model.to_bytes()
+    occupied = _is_occupied(output) and not force
     continued = saved is not None and occupied and output.samefile(saved)
     if occupied and not continued and output.read_bytes() != content:
         say(f"The model that was at {output} is now {keep_copy(output)}.")
@@ -67,3 +68,7 @@ def command(
         print_json({**outcome_json(model, outcome, table.notes), "model": output})
     else:
         say(f"{describe_outcome(model, outcome)}\nSaved {output}.")
+
+
+def _is_occupied(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0

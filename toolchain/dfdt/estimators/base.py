@@ -14,14 +14,13 @@ from dfdt.estimators import growth
 from dfdt.estimators.encoding import encode_rows
 from dfdt.estimators.inputs import labels_of, series_like, table_of, weights_of
 from dfdt.estimators.learner import Idle, Learner, Options
-from dfdt.estimators.values import Column, guess_labels, name_of, plain
-from dfdt.files import write_atomically
+from dfdt.estimators.values import Column, name_of, plain
 from dfdt.model import Floats, Model
 from dfdt.plan import parse_bytes
-from dfdt.python_notes import python_notes, with_python_notes
 from dfdt.schema import MAX_FEATURES, Schema
 from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
 from dfdt.text import listing
+from dfdt.threads import Turns, exclusive
 
 
 class UntrainedError(UserError, AttributeError):
@@ -58,6 +57,14 @@ class Estimator:
 
     def __post_init__(self) -> None:
         self._current: Idle = Idle()
+        self._lock = Turns()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).copy().items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._lock = self._current.lock if isinstance(self._current, Learner) else Turns()
 
     @property
     def _learner(self) -> Learner:
@@ -68,11 +75,12 @@ class Estimator:
     def _new_learner(self) -> Learner:
         options = self._options()
         if self.schema is None:
-            return Learner(options)
+            return Learner(options, self._lock)
         if not isinstance(self.schema, Schema):
             raise UserError(f"schema can't be {self.schema!r}. Give a dfdt.Schema, or None.")
         self._check_task(self.schema)
-        return Learner(options, Model(copy.deepcopy(self.schema), options.settings, options.ram))
+        model = Model(copy.deepcopy(self.schema), options.settings, options.ram)
+        return Learner(options, self._lock, model)
 
     def _options(self) -> Options:
         parameters = self.get_params()
@@ -103,6 +111,7 @@ class Estimator:
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    @exclusive
     def set_params(self, **parameters: object) -> Self:
         """They take effect at the next `fit`, or at once if nothing has been learned."""
         if unknown := parameters.keys() - self.get_params().keys():
@@ -115,6 +124,7 @@ class Estimator:
             self._current = Idle()
         return self
 
+    @exclusive
     def _has_learned(self) -> bool:
         model = self._current.model
         return model is not None and model.stats().rows_learned > 0
@@ -128,22 +138,29 @@ class Estimator:
         """Learn a row that counts as `w` rows. A feature that `x` lacks is missing."""
         learn = self._current.learn  # CPython calls it faster from a variable
         if learn(x, y, w) is not None:
-            self._learner.learn_slowly(x, y, w)
+            with self._lock:
+                self._learner.learn_slowly(x, y, w)
 
     def predict_one(self, x: Mapping[Any, Any]) -> Any:
         """The answer for the next row of the stream. Its label may come next, later or never."""
         predict = self._current.predict
         answer = predict(x)
-        return self._learner.predict_slowly(x) if answer is NotImplemented else answer
+        if answer is NotImplemented:
+            with self._lock:
+                return self._learner.predict_slowly(x)
+        return answer
 
+    @exclusive
     def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
         """`learn_one` for each row of an array, a data frame or a list of dicts."""
         self._run(X, y, w)
 
+    @exclusive
     def step_many(self, X: Any, y: Any, w: Any = 1.0) -> Any:
         """`predict_one` and then `learn_one` for each row. Returns the predictions."""
         return series_like(X, self._decode(self._run(X, y, w)))
 
+    @exclusive
     def predict_many(self, X: Any) -> Any:
         """What `predict_one` would answer to each row in turn. It changes nothing."""
         return series_like(X, self._decode(self._foresee(X)[0]))
@@ -169,7 +186,7 @@ class Estimator:
         if table.columns and learner.order and table.columns.keys().isdisjoint(learner.order):
             warnings.warn(
                 f"X has none of the model's features, {listing(learner.order)}. All are missing.",
-                stacklevel=3,
+                stacklevel=4,
             )
         rows = encode_rows(learner.model.schema, table)
         return learner.stream.foresee(rows, shares if shares.size else None), shares
@@ -178,6 +195,7 @@ class Estimator:
         raise NotImplementedError
 
     @property
+    @exclusive
     def model_(self) -> Model:
         """The model itself, with its `schema`, `stats()` and `plan`. Growth replaces it."""
         model = (self._learner if self.schema else self._current).model
@@ -185,12 +203,14 @@ class Estimator:
             raise UntrainedError("There is no model yet. Learn a row first, or give a schema.")
         return model
 
+    @exclusive
     def drop_spare_features(self) -> None:
         """Learn every row again without the spare columns, which a data file would lack."""
         if any(map(growth.is_spare, self.model_.schema.features)):
             schema = growth.without_spares(self.model_.schema)
             self._learner.rebuild(schema, "To drop spare features the rows must be learned again")
 
+    @exclusive
     def export_c(self, folder: str | Path, name: str = "dfdt") -> list[Path]:
         """Write the C library that `toolchain generate` would. Its symbols start with `name`."""
         from dfdt.library import write_library
@@ -198,16 +218,8 @@ class Estimator:
         return [Path(folder, file) for file in write_library(self.model_, Path(folder), name)]
 
     def save(self, path: str | Path) -> None:
-        """Write a .dfdt file, which every command takes."""
-        model, learner = self.model_, self._learner
-        labels = [plain(label) for label in learner.typed]
-        guesses = guess_labels(model.schema.classes.names) if model.schema.classes else []
-        notes: dict[str, object] = {}  # only what `load` can't tell from the schema
-        if {*map(type, labels)} - {*map(type, guesses)}:
-            notes["labels"] = [label for label in labels if type(label) in (bool, int, float, str)]
-        if learner.order != [feature.name for feature in model.schema.features]:
-            notes["columns"] = learner.order
-        write_atomically(Path(path), with_python_notes(model, notes))
+        """Write a .dfdt file, which every command takes. It replaces no other kind of file."""
+        self.model_.save(path)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -220,13 +232,7 @@ class Estimator:
             settings=model.settings.overrides or None,
             schema=copy.deepcopy(model.schema),
         )
-        learner = estimator._current = Learner(estimator._options(), model)
-        python = python_notes(Path(path))
-        try:
-            learner.name_labels(python.get("labels", []))
-            learner.order = list(map(str, python.get("columns", learner.order)))
-        except (AttributeError, TypeError) as error:
-            raise UserError(f"{path}: The model's description is not valid: {error}") from None
+        estimator._current = Learner(estimator._options(), estimator._lock, model)
         return estimator
 
 

@@ -13,6 +13,7 @@ from dfdt.estimators.river_base import river_base
 from dfdt.estimators.scikit import ScikitEstimator
 from dfdt.estimators.values import Column, column_of, distinct, is_missing, plain
 from dfdt.model import Floats
+from dfdt.threads import exclusive
 
 if TYPE_CHECKING:
     RiverClassifier = object
@@ -73,9 +74,11 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         """Like `predict_one`, with a probability for each class. It is empty before any label."""
         answer: dict[Any, float] = self._current.predict_proba(x)
         if answer is NotImplemented:
-            answer = self._learner.predict_slowly(x, with_probabilities=True)
+            with self._lock:
+                answer = self._learner.predict_slowly(x, with_probabilities=True)
         return answer
 
+    @exclusive
     def predict_proba_many(self, X: Any) -> Any:
         """Like `predict_many`, with a column for each of `classes_`."""
         shares = self._foresee(X, with_probabilities=True)[1]
@@ -88,6 +91,7 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         """Learn the rows once, in their order. `classes` may name labels that come later."""
         return self._partial_fit(X, y, sample_weight, [] if classes is None else list(classes))
 
+    @exclusive
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Like `predict`, with a column for each of `classes_`."""
         rows = self._rows(X)
@@ -99,6 +103,7 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         return float(np.average(answers == labels, weights=sample_weight))
 
     @property
+    @exclusive
     def classes_(self) -> Column:
         """The labels so far, sorted."""
         labels = self._learner.labels if self.model_ else []

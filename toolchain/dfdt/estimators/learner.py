@@ -1,5 +1,6 @@
 """A model that takes Python's values, and grows when they find no room."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +13,21 @@ from dfdt.estimators import growth
 from dfdt.estimators.encoding import encode_labels, encode_rows
 from dfdt.estimators.inputs import Table, table_of_dict, weights_of
 from dfdt.estimators.journal import Journal
-from dfdt.estimators.stream import READY, Stream
-from dfdt.estimators.values import Column, code_in, distinct, guess_labels, is_missing, objects
+from dfdt.estimators.stream import IN_TURN, READY, Stream
+from dfdt.estimators.values import (
+    Column,
+    code_in,
+    distinct,
+    guess_labels,
+    is_missing,
+    objects,
+    plain,
+)
 from dfdt.model import Floats, Model
+from dfdt.python_notes import LABEL_TYPES, PythonNotes
 from dfdt.schema import Feature, Kind, Schema
 from dfdt.settings import Settings
+from dfdt.threads import Turns
 
 
 @dataclass(frozen=True)
@@ -49,11 +60,13 @@ class Learner(Idle):
     """It has no model until it is given one or learns its first row.
 
     Then `predict`, `predict_proba` and `learn` are those of its `Stream`. Where they return
-    NotImplemented, `predict_slowly` and `learn_slowly` take over.
+    NotImplemented, `predict_slowly` and `learn_slowly` take over. All but those three are called
+    with `lock` held, which is also the model's.
     """
 
-    def __init__(self, options: Options, model: Model | None = None) -> None:
+    def __init__(self, options: Options, lock: Turns, model: Model | None = None) -> None:
         super().__init__()
+        self.lock = lock
         self.options = options
         self.order: list[str] = []
         """The names of an array's columns: those that have been learned, in order of arrival."""
@@ -63,15 +76,18 @@ class Learner(Idle):
         self._journal = Journal(0 if model else options.replay_bytes)
         self._feature_growths = 0
         if model:
-            self.order = [f.name for f in model.schema.features if not growth.is_spare(f)]
-            self._adopt(model)
+            notes = model.python_notes
+            features = [f.name for f in model.schema.features if not growth.is_spare(f)]
+            self.order = features if notes.columns is None else list(notes.columns)
+            self._adopt(model, notes.labels)
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Model, labels: Sequence[object] = ()) -> None:
+        model.share_lock(self.lock)
         self.model = model
-        self.stream = stream = Stream(model, self._journal.is_whole)
+        self.stream = stream = Stream(model, self._journal.is_whole, self.lock)
         self.predict, self.predict_proba = stream.predict, stream.predict_proba
         self.learn = stream.learn
-        self.name_labels(())
+        self.name_labels(labels)
 
     def name_labels(self, labels: Sequence[object]) -> None:
         """These are the Python values of classes that the schema has."""
@@ -90,6 +106,19 @@ class Learner(Idle):
             guesses = classes.names if are_texts else guess_labels(classes.names)
             self.labels = [owners.get(code, guess) for code, guess in enumerate(guesses)]
         self.stream.use_names(self.labels, self.typed)
+        self._write_notes()
+
+    def _write_notes(self) -> None:
+        """A class that comes later can change what is guessed, unless that is text already."""
+        assert self.model
+        labels = [plain(label) for label in sorted(self.typed, key=self.typed.__getitem__)]
+        if all(type(label) is str for label in labels) and guess_labels(labels) == labels:
+            labels = []
+        features = [feature.name for feature in self.model.schema.features]
+        self.model.python_notes = PythonNotes(
+            tuple(label for label in labels if type(label) in LABEL_TYPES),
+            None if self.order == features else tuple(self.order),
+        )
 
     def predict_slowly(self, x: Mapping[Any, object], with_probabilities: bool = False) -> Any:
         table = table_of_dict(x)
@@ -100,7 +129,7 @@ class Learner(Idle):
         return (self.predict_proba if with_probabilities else self.predict)(READY)
 
     def learn_slowly(self, x: Mapping[Any, object], y: object, w: float) -> None:
-        if self._write_journal() and self.learn(x, y, w) is None:
+        if self._write_journal() and self.learn(x, y, w, IN_TURN) is None:
             return
         table, weights = table_of_dict(x), weights_of(w, 1)
         rows, labels = self._admit(table, objects([y]), self.options.label)
@@ -181,6 +210,7 @@ class Learner(Idle):
             vars(self.model).pop("layout_id", None)  # it was cached, and covers features' names
         self.name_labels(labels)
         self.order = list(dict.fromkeys([*self.order, *table.columns]))
+        self._write_notes()
         return encoded
 
     def rebuild(self, schema: Schema, why: str) -> None:
@@ -208,6 +238,7 @@ class Learner(Idle):
             model.run(entries[:, :-2], entries[:, -2], entries[:, -1])
             journal.append(entries)
         self._journal = journal
+        self.stream.retire()
         self._adopt(model)
 
     def _write_journal(self, *batches: Floats) -> bool:
@@ -222,15 +253,19 @@ class Learner(Idle):
         return len(entries) > 0
 
     def __getstate__(self) -> dict[str, Any]:
-        self._write_journal()
-        bound = ("stream", "predict", "predict_proba", "learn")
-        state = {name: value for name, value in vars(self).items() if name not in bound}
-        return state | {"memory": self.stream.memory() if self.model else None}
+        """Copies, since they are pickled after the lock is released."""
+        bound = ("lock", "stream", "predict", "predict_proba", "learn")
+        with self.lock:
+            self._write_journal()
+            state = {
+                name: copy.copy(part) for name, part in vars(self).items() if name not in bound
+            }
+            return state | {"memory": self.stream.memory() if self.model else None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         memory = state.pop("memory")
         super().__init__()
-        vars(self).update(state)
+        vars(self).update(state, lock=Turns())
         if self.model:
             self._adopt(self.model)
             self.stream.recall(memory)

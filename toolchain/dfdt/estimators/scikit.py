@@ -14,6 +14,7 @@ from dfdt.estimators.inputs import Table, labels_of, table_of, weights_of
 from dfdt.estimators.values import Column, objects
 from dfdt.model import Floats
 from dfdt.text import listing
+from dfdt.threads import exclusive
 
 # On shuffled rows, fewer passes leave the tree small and more let it learn the noise.
 USUAL_PASSES = 3
@@ -25,6 +26,7 @@ def _their_type(name: str, otherwise: type[Any]) -> Any:
 
 
 class ScikitEstimator(Estimator):
+    @exclusive
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Start again and learn all the rows. The shuffle is the same each time."""
         learner = self._new_learner()
@@ -51,6 +53,7 @@ class ScikitEstimator(Estimator):
             return USUAL_PASSES if self.shuffle else 1
         return whole_number(self.passes, "passes", 1)
 
+    @exclusive
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: list[object]) -> Self:
         table = table_of(X, self._learner.order)
         labels, weights = self._targets(table, y, sample_weight)
@@ -72,7 +75,7 @@ class ScikitEstimator(Estimator):
             warnings.warn(
                 "A column-vector y was passed when a 1d array was expected. Give y.ravel().",
                 _their_type("DataConversionWarning", UserWarning),
-                stacklevel=3,
+                stacklevel=4,
             )
             y = np.asarray(y).ravel()
         labels = labels_of(y, table.rows)
@@ -85,6 +88,7 @@ class ScikitEstimator(Estimator):
     def _classes_in(self, labels: Column) -> list[Any]:
         return []
 
+    @exclusive
     def predict(self, X: Any) -> Column:
         """Each row by its features alone, whatever the latest labels were. It uses all cores."""
         rows = self._rows(X)
@@ -120,6 +124,7 @@ class ScikitEstimator(Estimator):
             raise AttributeError("The features have numbers and no names.")
         return objects(names)
 
+    @exclusive
     def _column_names(self) -> list[str]:
         return self._learner.order if self.model_ else []
 

@@ -13,13 +13,16 @@ from dfdt.estimators.values import code_in, is_missing, name_of
 from dfdt.files import TEMPLATES
 from dfdt.model import Floats, Model
 from dfdt.schema import Kind
+from dfdt.threads import Turns
 
 # Given for a dict: `Stream.row` is filled in, and a label is a code.
 READY = object()
+# Given to `learn` after the weight: the caller is the one who holds the lock.
+IN_TURN = object()
 JOURNAL_BUFFER_BYTES = 32 * 1024
 
 _new_builtin = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.py_object
 )(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
@@ -39,13 +42,18 @@ def _compiled() -> native.Native:
 
 
 class Stream:
-    """`predict`, `predict_proba` and `learn` return NotImplemented for what is new or odd."""
+    """`predict`, `predict_proba` and `learn` return NotImplemented for what is new or odd.
 
-    def __init__(self, model: Model, keeps_journal: bool) -> None:
+    They also do while the lock is held, unless they are given READY or IN_TURN.
+    """
+
+    def __init__(self, model: Model, keeps_journal: bool, lock: Turns) -> None:
         self._model = model
-        self._ffi, self._lib = _compiled().ffi, _compiled().lib
-        self._held: list[object] = []  # all that C points to
-        self._reader = self._ffi.new("reader_t *")
+        compiled = _compiled()
+        self._ffi, self._lib = compiled.ffi, compiled.lib
+        self._held: list[object] = [model, compiled, lock]  # all that C points to
+        self._reader = self._hold(self._ffi.new("reader_t *"))
+        self._reader.lock_depth = self._ffi.from_buffer("int[]", lock.depth)
         self._stream = self._ffi.addressof(self._reader, "stream")
         self._bind_model()
         self._bind_buffers(keeps_journal)
@@ -74,7 +82,7 @@ class Stream:
         stream = self._stream
         progress = self._new("progress_t", 1)
         tickets = self._new("uint8_t", (self._lib.STREAM_TICKETS + 1) * stream.ticket_bytes)
-        rows = np.zeros((4, stream.features), np.float32)
+        rows = self._hold(np.zeros((4, stream.features), np.float32))
         self.row = rows[0]
         stream.progress, stream.tickets = progress, tickets
         stream.row, stream.asked, stream.earlier, stream.taught = map(self._pointer, rows)
@@ -86,7 +94,7 @@ class Stream:
 
         width = stream.features + 2
         entries = -(-JOURNAL_BUFFER_BYTES // (width * rows.itemsize)) if keeps_journal else 0
-        self._journal = np.empty((entries, width), np.float32)
+        self._journal = self._hold(np.empty((entries, width), np.float32))
         if keeps_journal:
             stream.journal, stream.journal_capacity = self._pointer(self._journal), entries
 
@@ -99,7 +107,8 @@ class Stream:
         reader.columns = self._object(self._columns)
         reader.codes = self._object(self._codes)
         reader.labels = self._object(self._labels)
-        reader.probabilities = self._new("float", self._stream.classes)
+        reader.probabilities = self._new("float", 2 * self._stream.classes)
+        reader.row = self._new("float", len(features))
         reader.is_flag = self._new("bool", [feature.kind is Kind.FLAG for feature in features])
         reader.categories = self._new(
             "object_t *",
@@ -132,8 +141,13 @@ class Stream:
     def _builtin(self, name: str) -> Callable[..., Any]:
         method, reader = self._ffi.addressof(self._lib, name), self._reader
         addresses = [int(self._ffi.cast("uintptr_t", pointer)) for pointer in (method, reader)]
-        builtin: Callable[..., Any] = _new_builtin(*addresses, None)
+        # Its module is what C points to, as a thread may still call it when the stream is gone.
+        builtin: Callable[..., Any] = _new_builtin(*addresses, self._held)
         return builtin
+
+    def retire(self) -> None:
+        """Another model has taken over, so a call that is under way must go there."""
+        self._reader.lock_depth = self._new("int", [1])
 
     def use_names(self, labels: list[object], typed: Mapping[object, int]) -> None:
         """Take the schema's names. `typed` holds the labels whose Python type is known."""

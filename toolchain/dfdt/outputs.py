@@ -1,0 +1,65 @@
+"""An output may replace an earlier output of its kind, and no other file."""
+
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from dfdt.errors import UserError
+
+_START_BYTES = 64 * 1024
+_NUMBER = re.compile(r"-?([0-9]+(\.[0-9]+)?(e[-+][0-9]+)?|inf)")
+_SEVERAL_CELLS = re.compile(r"[,;\t|]|[0-9] +[-.0-9]")
+
+
+def is_model_file(path: Path) -> bool:
+    # A pipe can be read only once.
+    return path.suffix.lower() == ".dfdt" or (path.is_file() and _is_model(_start_of(path)))
+
+
+def check_model_output(path: Path) -> None:
+    if not is_model_file(path):
+        _check(path, "a model", _is_model)
+
+
+def check_report_output(path: Path) -> None:
+    _check(path, "a dfdt report", lambda start: b": dfdt report</title>" in start)
+
+
+def check_picture_output(path: Path) -> None:
+    ours = b'<svg xmlns="http://www.w3.org/2000/svg" class="tree"'
+    _check(path, "a dfdt picture", lambda start: start.startswith(ours))
+
+
+def check_predictions_output(path: Path, classes: Collection[str]) -> None:
+    _check(path, "a file of predictions", lambda start: _are_predictions(start, classes))
+
+
+def _check(path: Path, kind: str, is_that_kind: Callable[[bytes], bool]) -> None:
+    if path.is_file() and (start := _start_of(path)) and not is_that_kind(start):
+        raise UserError(f"{path} exists and is not {kind}. Give another path, or delete it first.")
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)
+
+
+def _is_model(start: bytes) -> bool:
+    from dfdt.saved import MAGIC
+
+    return start.startswith(MAGIC) and b"\0" in start[: len(MAGIC) + 4]
+
+
+def _are_predictions(start: bytes, classes: Collection[str]) -> bool:
+    """They have no header to tell them by: each line is empty, a number or a class."""
+    whole_lines, _, rest = start.rpartition(b"\n")
+    if b"\0" in start or (rest and (len(start) < _START_BYTES or not whole_lines)):
+        return False
+    first, *later = whole_lines.decode(errors="replace").replace("\r", "").split("\n")
+    answers = [line for line in (first, *later) if line]
+    strange = set(answers).difference(classes)
+    if all(map(_NUMBER.fullmatch, strange)):
+        return True
+    # Another model's classes come again and again, which a header and prose do not.
+    recur = (not first or first in later) and 2 * len(strange) <= len(answers)
+    return recur and not any(map(_SEVERAL_CELLS.search, strange))
