@@ -94,7 +94,7 @@ class Stream:
 
         width = stream.features + 2
         entries = -(-JOURNAL_BUFFER_BYTES // (width * rows.itemsize)) if keeps_journal else 0
-        self._journal = self._hold(np.empty((entries, width), np.float32))
+        self._journal: Floats = self._hold(np.empty((entries, width), np.float32))
         if keeps_journal:
             stream.journal, stream.journal_capacity = self._pointer(self._journal), entries
 
