@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
+import pyarrow as pa
 import pytest
 
 from dfdt import DFDTClassifier
@@ -109,6 +111,19 @@ def test_a_write_protected_model_is_not_replaced(toolchain, pump, monkeypatch):
 def test_running_out_of_memory_is_one_message(pump):
     message = refusal("simulate pump.csv --ram 1024M", resource.RLIMIT_DATA, 2**30)
     assert message.count("Error:") == message.count("ran out of memory") == 1
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        pa.ArrowMemoryError("malloc of size 65024 failed"),
+        pa.ArrowException("Unknown error: Failed to launch worker thread"),
+        RuntimeError("can't start new thread"),
+    ],
+)
+def test_a_reader_without_memory_does_not_blame_the_file(toolchain, pump, monkeypatch, error):
+    monkeypatch.setattr("pyarrow.csv.read_csv", Mock(side_effect=error))
+    assert "ran out of memory" in toolchain.refuses("simulate pump.csv")
 
 
 def test_runs_that_update_one_model_at_once_all_count(toolchain, pump):

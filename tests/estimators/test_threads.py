@@ -22,7 +22,7 @@ def together(*jobs):
 
 ESTIMATOR = """
 model = DFDTClassifier(ram="8k")
-X = np.random.default_rng(0).random((2000, 2))
+X = np.random.default_rng(0).random((20_000, 2))
 model.learn_many(X, X[:, 0] > 0.5)
 
 def one_by_one(number):
@@ -41,7 +41,7 @@ def grow():
         model.learn_one({"0": 0.5}, label)
 
 def read():
-    for _ in range(10):
+    for _ in range(20):
         model.predict_many(X)
         assert model.score(X, X[:, 0] > 0.5) > 0.8
         model.save("m.dfdt")
@@ -50,7 +50,7 @@ def read():
 
 together(lambda: one_by_one(float), lambda: one_by_one(Fraction), batches, batches, grow, read)
 assert model.model_.check()
-assert model.model_.stats().rows_learned == 41 * 2000 + 2 * 1000 + 4
+assert model.model_.stats().rows_learned == 41 * 20_000 + 2 * 1000 + 4
 """
 
 MODEL = """

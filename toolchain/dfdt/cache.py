@@ -1,6 +1,5 @@
 """Where plans and compiled libraries are kept between runs, and under what names."""
 
-import errno
 import hashlib
 import os
 import platform
@@ -13,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 import platformdirs
 
-from dfdt.errors import UserError
+from dfdt.errors import UserError, is_out_of_memory
 from dfdt.files import TEMPLATES, write_atomically
 
 T = TypeVar("T")
@@ -40,7 +39,7 @@ def cached(
         make(path)
         write_atomically(digest, _digest_of(path))
     except OSError as error:
-        if error.errno == errno.ENOMEM:
+        if is_out_of_memory(error):
             raise MemoryError from error
         raise UserError(
             f"The cache in {path.parent} can't be written: {error.strerror}. "

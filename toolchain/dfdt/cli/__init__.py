@@ -11,7 +11,7 @@ from importlib import import_module
 
 import click
 
-from dfdt.errors import UserError
+from dfdt.errors import UserError, is_out_of_memory
 from dfdt.text import printable
 
 INTERRUPTED = 130
@@ -57,13 +57,15 @@ def main(arguments: list[str] | None = None) -> None:
     except click.Abort:
         click.echo("Interrupted.", err=True)
         sys.exit(INTERRUPTED)
-    except (UserError, OSError, MemoryError) as error:
+    except Exception as error:
+        if not isinstance(error, UserError | OSError) and not is_out_of_memory(error):
+            raise
         click.echo("\n".join(map(printable, f"Error: {_explain(error)}".split("\n"))), err=True)
         sys.exit(1)
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+    if is_out_of_memory(error):
         return (
             "This computer ran out of memory. Earlier files are as they were; close other "
             "programs, or give a smaller --ram or less data."

@@ -9,7 +9,7 @@ from dfdt.cli._output import progress, say
 from dfdt.cli._report import describe_schema
 from dfdt.config import PROJECT_FILE, ModelOptions, read_project
 from dfdt.errors import UserError
-from dfdt.outputs import is_model_file as is_model_file
+from dfdt.outputs import is_model_file
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:

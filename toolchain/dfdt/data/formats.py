@@ -20,7 +20,7 @@ from dfdt.data.delimited import read_delimited
 from dfdt.data.hints import Hints
 from dfdt.data.jsonl import is_json, read_jsonl
 from dfdt.data.source import Source
-from dfdt.errors import UserError
+from dfdt.errors import UserError, is_out_of_memory
 
 STDIN = Path("-")
 _ARROW_CODECS = {
@@ -45,6 +45,8 @@ def open_source(path: Path, hints: Hints) -> Iterator[Source]:
                 "encoding, such as --encoding cp1252 or --encoding utf-16."
             ) from None
         except _DAMAGE as error:
+            if is_out_of_memory(error):
+                raise MemoryError from error
             if getattr(error, "errno", None):  # the system's own, such as a full disk
                 raise
             raise UserError(f"it is damaged or cut short ({error}). Get a new copy.") from None
