@@ -1,13 +1,16 @@
-"""Instruction counts under the emulator are exact, so they can be guarded."""
+"""Instruction counts under the emulator are exact, so they are pinned to within 5%."""
+
+import pytest
 
 from device import measure
 
 # target: mean instructions a row, worst row, code bytes, stack bytes
-LIMITS = {"esp32": (1000, 30_000, 13_500, 512), "esp32c3": (10_000, 250_000, 16_800, 512)}
+MEASURED = {"esp32": (968, 13_097, 13_358, 432), "esp32c3": (6_935, 189_814, 16_490, 432)}
 
 
-def test_the_default_learner_stays_within_its_costs(chip, network_namespaces, shared_data):
+def test_the_default_learner_costs_what_the_docs_say(chip, network_namespaces, shared_data):
     cost = measure(chip, shared_data / "electricity.csv.gz")
     measured = (cost.instructions_mean, cost.instructions_max, cost.code_bytes, cost.stack_bytes)
     assert cost.rows == 45_312
-    assert all(0 < got <= limit for got, limit in zip(measured, LIMITS[chip], strict=True)), cost
+    assert measured == pytest.approx(MEASURED[chip], rel=0.05)
+    assert chip != "esp32" or cost.instructions_mean <= 1_200
