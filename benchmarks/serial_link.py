@@ -13,9 +13,9 @@ from pathlib import Path
 import serial
 
 from dfdt.build import build_project
+from dfdt.data.synthetic import sensor_schema, sensor_stream
 from dfdt.model import Model
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
-from dfdt.synthetic import sensor_schema, sensor_stream
 from dfdt_host.device import Device
 from dfdt_host.emulator import emulate
 from dfdt_host.link import Link

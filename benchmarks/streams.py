@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from dfdt.codegen.plan import DEFAULT_RAM
 from dfdt.data import open_table
 from dfdt.model import Floats, Model
-from dfdt.plan import DEFAULT_RAM
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
 

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from dfdt.application import NAMES_BYTES
 from dfdt.errors import UserError
+from dfdt.export.application import NAMES_BYTES
 from dfdt.model import Model
-from dfdt.python_notes import PythonNotes
+from dfdt.model.python_notes import PythonNotes
 from dfdt.schema import Schema
 from dfdt_host import names
 from dfdt_host.link import PATIENCE_SECONDS, Link, LinkLost

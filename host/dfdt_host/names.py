@@ -12,9 +12,9 @@ import json
 from itertools import takewhile
 from typing import Any
 
-from dfdt.application import NAMES_BYTES
 from dfdt.errors import UserError
-from dfdt.python_notes import PythonNotes
+from dfdt.export.application import NAMES_BYTES
+from dfdt.model.python_notes import PythonNotes
 from dfdt.schema import Schema
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from dfdt.errors import UserError
-from dfdt.evaluation import Scores
+from dfdt.evaluation.scores import Scores
 from dfdt.model import Model
 from dfdt_host.device import Device
 from dfdt_host.link import PATIENCE_SECONDS, LinkLost, Refused

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from dfdt import saved
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
-from dfdt.model import Model
+from dfdt.model import Model, saved
 from dfdt.schema import Schema
 from dfdt.text import listing
 from dfdt_host.device import Device

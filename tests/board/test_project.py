@@ -10,17 +10,17 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from dfdt.application import USER_FILE, checkpoint_partition_bytes
 from dfdt.build import Build, build_project, pio
 from dfdt.build.budget import largest_budget
 from dfdt.build.project import write_project
 from dfdt.build.targets import BARE, CHIPS, check_choice
+from dfdt.codegen.templating import render
+from dfdt.data.synthetic import sensor_schema, sensor_stream
 from dfdt.errors import UserError
+from dfdt.export.application import USER_FILE, checkpoint_partition_bytes
 from dfdt.files import FIRMWARE
 from dfdt.model import Model
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
-from dfdt.synthetic import sensor_schema, sensor_stream
-from dfdt.templating import render
 from dfdt_host.emulator import emulate
 from firmware.simulator import numeric_schema, small_model
 

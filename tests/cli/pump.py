@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from dfdt.synthetic import sensor_schema, sensor_stream
+from dfdt.data.synthetic import sensor_schema, sensor_stream
 
 
 def write_pump(path, part):

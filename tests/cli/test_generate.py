@@ -6,9 +6,9 @@ import pytest
 from platformio.package.manifest.parser import ManifestParserFactory
 from platformio.package.manifest.schema import ManifestSchema
 
-from dfdt import library
 from dfdt.errors import UserError
-from dfdt.library import write_files
+from dfdt.export import library
+from dfdt.export.library import write_files
 from dfdt.model import Model
 
 ROWS = [[2, 45, 5, 3, 1, 0], [4, 56, 5, 3, 1, 0], [5, 46, 4, 2, 1, 0], [2, 52, 7, 4, 0, 0]]

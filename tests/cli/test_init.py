@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dfdt.cli.common import ModelOptions, load_source, project_target
-from dfdt.config import Project, project_text, read_project
+from dfdt.project.config import Project, project_text, read_project
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 
 TOML = Path("dfdt.toml")

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from dfdt.cli import _output
-from dfdt.evaluation import Scores
+from dfdt.evaluation.scores import Scores
+from dfdt.evaluation.simulation import Labelling
 from dfdt.schema import Feature, Schema, Vocabulary
-from dfdt.simulation import Labelling
 
 NAN = float("nan")
 

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from dfdt.data import blocks, open_table
+from dfdt.data import open_table
+from dfdt.data.readers import blocks
 
 
 def load(path, schema=None, **hints):

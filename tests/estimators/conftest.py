@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dfdt.synthetic import sensor_schema, sensor_stream
+from dfdt.data.synthetic import sensor_schema, sensor_stream
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from dfdt import DFDTClassifier, DFDTRegressor, Kind, UserError
+from dfdt.data.synthetic import sensor_schema
 from dfdt.estimators.encoding import encode_labels, encode_rows
 from dfdt.estimators.inputs import table_of
 from dfdt.estimators.values import objects
 from dfdt.model import Model
-from dfdt.synthetic import sensor_schema
 
 
 def teach(model, rows):

@@ -5,7 +5,8 @@ import sys
 # Calls in every order, with more rows waiting than there are tickets.
 SCRIPT = """
 import pickle, random
-from dfdt import DFDTClassifier, DFDTRegressor
+from dfdt import DFDTClassifier
+from dfdt import DFDTRegressor
 
 random.seed(0)
 for model in DFDTClassifier(classes=range(4)), DFDTRegressor():

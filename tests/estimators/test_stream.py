@@ -14,9 +14,9 @@ import pytest
 from river import ensemble, evaluate, metrics, preprocessing
 
 from dfdt import DFDTClassifier, DFDTRegressor, UserError
+from dfdt.data.synthetic import sensor_schema
 from dfdt.model import Model
 from dfdt.settings import settings_for
-from dfdt.synthetic import sensor_schema
 
 
 def loop(model, rows, delay=0):

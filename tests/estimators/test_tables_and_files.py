@@ -11,9 +11,9 @@ import pyarrow as pa
 import pytest
 
 from dfdt import DFDTClassifier, DFDTRegressor, Kind, UserError
+from dfdt.data.synthetic import sensor_schema
 from dfdt.files import TEMPLATES
 from dfdt.model import Model
-from dfdt.synthetic import sensor_schema
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]

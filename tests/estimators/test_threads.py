@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 from dfdt import DFDTClassifier
 from dfdt.model import Model
-from dfdt.synthetic import sensor_schema, sensor_stream
+from dfdt.data.synthetic import sensor_schema, sensor_stream
 
 sys.setswitchinterval(1e-5)
 

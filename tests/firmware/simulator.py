@@ -11,13 +11,13 @@ from pathlib import Path
 import cffi
 import numpy as np
 
-from dfdt.application import NAMES_BYTES, application_files
+from dfdt.codegen.native import compiler
+from dfdt.codegen.render import EXACT_FLAGS, render_library
+from dfdt.data.synthetic import sensor_schema
+from dfdt.export.application import NAMES_BYTES, application_files
 from dfdt.model import Model
-from dfdt.native import compiler
-from dfdt.render import EXACT_FLAGS, render_library
 from dfdt.schema import Feature, Schema, Vocabulary
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
-from dfdt.synthetic import sensor_schema
 from dfdt_host.device import Device
 from dfdt_host.link import Link
 from dfdt_host.ports import PortError

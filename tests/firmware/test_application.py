@@ -3,8 +3,8 @@ import subprocess
 import numpy as np
 import pytest
 
+from dfdt.codegen.render import EXACT_FLAGS
 from dfdt.files import FIRMWARE
-from dfdt.render import EXACT_FLAGS
 from dfdt_host.protocol import Mode, Result
 from firmware.simulator import (
     HERE,

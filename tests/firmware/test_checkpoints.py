@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from dfdt.application import NAMES_BYTES, checkpoint_partition_bytes
-from dfdt.synthetic import sensor_stream
+from dfdt.data.synthetic import sensor_stream
+from dfdt.export.application import NAMES_BYTES, checkpoint_partition_bytes
 from dfdt_host.link import Refused
 from dfdt_host.notices import checkpoint_notices
 from dfdt_host.protocol import Mode

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dfdt.codegen.render import render_library
 from dfdt.errors import UserError
 from dfdt.model import Model
-from dfdt.render import render_library
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import ALGORITHMS, settings_for
 from learner.cases import model_of, schema_of, spoil, stream

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from dfdt.codegen.plan import parse_bytes, plan_bytes
 from dfdt.errors import UserError
 from dfdt.model import Model
-from dfdt.plan import parse_bytes, plan_bytes
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import settings_for
 from learner.cases import accuracy, model_of, schema_of, stream

@@ -7,9 +7,8 @@ import zlib
 import numpy as np
 import pytest
 
-from dfdt import saved
 from dfdt.errors import UserError
-from dfdt.model import Model
+from dfdt.model import Model, saved
 from dfdt.schema import Feature, Schema, Vocabulary
 from dfdt.settings import settings_for
 from learner.cases import model_of, schema_of, stream

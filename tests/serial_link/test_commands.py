@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from dfdt.application import USER_FILE
 from dfdt.build import Build
+from dfdt.data.synthetic import sensor_stream
+from dfdt.export.application import USER_FILE
 from dfdt.model import Model
-from dfdt.synthetic import sensor_stream
 from dfdt_host.device import Device, checkpoint_if_running
 from dfdt_host.emulator import emulate
 from dfdt_host.link import Link

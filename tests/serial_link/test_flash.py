@@ -39,7 +39,7 @@ def test_the_model_is_kept_on_both_sides_with_no_learner_compiled(save, backup, 
     board = board_that_learned()
     learned = board.saved_state()
     with monkeypatch.context() as patch:
-        patch.delattr("dfdt.native.load")
+        patch.delattr("dfdt.codegen.native.load")
         save(board)
     assert Model.load(backup).state() == learned
     board.reset()

@@ -3,8 +3,8 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from dfdt.data.synthetic import sensor_stream
 from dfdt.errors import UserError
-from dfdt.synthetic import sensor_stream
 from dfdt_host.protocol import Mode
 from dfdt_host.stream import Stream
 from dfdt_host.transfer import pull

@@ -1,7 +1,7 @@
 import pytest
 
+from dfdt.data.synthetic import sensor_schema, sensor_stream
 from dfdt.errors import UserError
-from dfdt.synthetic import sensor_schema, sensor_stream
 from dfdt_host import names
 from dfdt_host.link import LinkLost, Refused
 from dfdt_host.transfer import pull, push

@@ -45,7 +45,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def _is_model(start: bytes) -> bool:
-    from dfdt.saved import MAGIC
+    from dfdt.model.saved import MAGIC
 
     return start.startswith(MAGIC) and b"\0" in start[: len(MAGIC) + 4]
 

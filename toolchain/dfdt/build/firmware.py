@@ -3,17 +3,17 @@
 import sys
 from pathlib import Path
 
-from dfdt import native
 from dfdt.build import pio, programs, sizes
 from dfdt.build.budget import check_fit
 from dfdt.build.programs import Report
 from dfdt.build.project import write_project
 from dfdt.build.record import Build
 from dfdt.build.targets import BAUD, HOST, check_choice
+from dfdt.codegen import native
+from dfdt.codegen.render import EXACT_FLAGS
 from dfdt.errors import UserError
 from dfdt.files import replacing
 from dfdt.model import Model
-from dfdt.render import EXACT_FLAGS
 
 
 def build_project(

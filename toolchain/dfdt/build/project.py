@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from dfdt.application import USER_FILE, application_files, checkpoint_partition_bytes
 from dfdt.build.record import MODEL_FILE, RECORD_FILE
 from dfdt.build.targets import BAUD, CHECKPOINT_OFFSET, CHIPS, HOST
+from dfdt.codegen.render import EXACT_FLAGS, render_library
+from dfdt.codegen.templating import render
 from dfdt.errors import UserError
+from dfdt.export.application import USER_FILE, application_files, checkpoint_partition_bytes
+from dfdt.export.library import write_files
 from dfdt.files import FIRMWARE, text_digest, write_atomically
-from dfdt.library import write_files
 from dfdt.model import Model
-from dfdt.render import EXACT_FLAGS, render_library
-from dfdt.templating import render
 
 _SETTINGS_FILE = "platformio.ini"
 _PORTS = FIRMWARE / "ports"

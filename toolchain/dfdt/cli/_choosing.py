@@ -11,7 +11,7 @@ from dfdt.cli._options import Command
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
-    from dfdt.choosing.trials import Result, Stream
+    from dfdt.evaluation.trials import Result, Stream
 
 DATA = click.Path(dir_okay=False, allow_dash=True, exists=True, path_type=Path)
 
@@ -30,7 +30,7 @@ def worker_options(command: Command) -> Command:
 
 
 def read_stream(path: Path, hints: Mapping[str, Any]) -> "Stream":
-    from dfdt.choosing.trials import Stream
+    from dfdt.evaluation.trials import Stream
 
     with read_table(path, hints) as table:
         return Stream.of(table)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from dfdt.cli._output import progress, say
 from dfdt.cli._report import describe_schema
-from dfdt.config import PROJECT_FILE, ModelOptions, read_project
 from dfdt.errors import UserError
 from dfdt.outputs import is_model_file
+from dfdt.project.config import PROJECT_FILE, ModelOptions, read_project
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def project_target() -> str | None:
 
 
 def learner_choice(options: ModelOptions) -> tuple["Settings", int]:
-    from dfdt.plan import DEFAULT_RAM, parse_bytes
+    from dfdt.codegen.plan import DEFAULT_RAM, parse_bytes
     from dfdt.settings import DEFAULT_ALGORITHM, settings_for
 
     settings = settings_for(options.algorithm or DEFAULT_ALGORITHM, options.settings)
@@ -99,8 +99,8 @@ def load_source(source: Path | None, options: ModelOptions, trained: bool = True
 
 
 def _model_without_data(options: ModelOptions, trained: bool) -> "Model":
+    from dfdt.data.synthetic import sensor_schema, sensor_stream
     from dfdt.model import Model
-    from dfdt.synthetic import sensor_schema, sensor_stream
 
     project = read_project()
     if options.hints:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from dfdt.cli._output import keep_stdout_clear
-from dfdt.config import TASKS, ModelOptions
+from dfdt.project.config import TASKS, ModelOptions
 from dfdt.schema import Kind
 
 Command = Callable[..., Any]

@@ -8,11 +8,11 @@ from dfdt.schema import Kind, Schema
 from dfdt.text import counted, listing, quoted
 
 if TYPE_CHECKING:
-    from dfdt.evaluation import Summary
+    from dfdt.codegen.plan import BytePlan
+    from dfdt.evaluation.scores import Summary
+    from dfdt.evaluation.simulation import Outcome
     from dfdt.model import Model
-    from dfdt.plan import BytePlan
     from dfdt.settings import Settings
-    from dfdt.simulation import Outcome
 
 _NOTABLY_LESS = 0.9
 

@@ -14,7 +14,7 @@ from dfdt.cli.common import (
     project_target,
     say,
 )
-from dfdt.config import ModelOptions
+from dfdt.project.config import ModelOptions
 
 
 @click.command("build")
@@ -51,9 +51,9 @@ def command(
     SOURCE is a .dfdt model, or a data file that is trained on first. Without it, the data named
     in dfdt.toml is used, or else the demo model.
     """
-    from dfdt.application import USER_FILE
     from dfdt.build import DEFAULT_FOLDER, build_project
     from dfdt.build.targets import HOST, check_choice
+    from dfdt.export.application import USER_FILE
 
     target = target or project_target() or "esp32"
     check_choice(target, bare, board)

@@ -3,7 +3,7 @@
 from dfdt.cli._models import load_source, open_data, open_session, project_target
 from dfdt.cli._options import file_options, json_option, model_options
 from dfdt.cli._output import print_json, progress, say
-from dfdt.config import ModelOptions
+from dfdt.project.config import ModelOptions
 
 __all__ = [
     "ModelOptions",

@@ -18,12 +18,12 @@ from dfdt.cli._choosing import (
 from dfdt.cli._models import learner_choice
 from dfdt.cli._options import FILE_OPTIONS, LEARNER_OPTIONS, SCHEMA_OPTIONS, gathering
 from dfdt.cli.common import ModelOptions, json_option, print_json, progress, say
-from dfdt.config import PROJECT_FILE, read_project
 from dfdt.errors import UserError
+from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
-    from dfdt.choosing.comparison import Efficiency, Standing
+    from dfdt.evaluation.comparison import Efficiency, Standing
 
 _BUDGET = click.option(
     "--ram",
@@ -60,8 +60,8 @@ def command(
     Each of the paper's algorithms runs over each DATA file with grace periods 100, 400 and 1000
     and tie thresholds 0.01, 0.05 and 0.1. The others run once, with their own settings.
     """
-    from dfdt.choosing.comparison import efficiencies, ranking, standings, trials_for
-    from dfdt.choosing.workers import run_trials, workers
+    from dfdt.evaluation.comparison import efficiencies, ranking, standings, trials_for
+    from dfdt.evaluation.workers import run_trials, workers
 
     project = read_project()
     if not (paths := data or (project.data and (project.data,))):
@@ -110,7 +110,7 @@ def _budgets(
 def _describe_field(
     schema: Schema, field: dict[str, "Standing"], efficiency: dict[str, "Efficiency"]
 ) -> str:
-    from dfdt.choosing.trials import score_in
+    from dfdt.evaluation.trials import score_in
 
     rows = [["algorithm", "runs", score_heading(schema), "+-", "KiB used", "", "ms", "efficiency"]]
     rows += [
@@ -144,7 +144,7 @@ def _describe_ranking(ranked: dict[str, "Efficiency"]) -> str:
 def _field_json(
     schema: Schema, field: dict[str, "Standing"], efficiency: dict[str, "Efficiency"]
 ) -> list[dict[str, Any]]:
-    from dfdt.choosing.trials import metric_of
+    from dfdt.evaluation.trials import metric_of
 
     return [
         {

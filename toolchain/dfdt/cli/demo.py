@@ -19,11 +19,11 @@ _STREAMED_ROWS = 10_000
 def command(as_json: bool) -> None:
     """Train, build and run a virtual board on a made-up sensor stream. Needs only a C compiler."""
     from dfdt.build import build_project
-    from dfdt.evaluation import Scores
+    from dfdt.codegen.plan import DEFAULT_RAM
+    from dfdt.data.synthetic import sensor_schema, sensor_stream
+    from dfdt.evaluation.scores import Scores
     from dfdt.model import Model
-    from dfdt.plan import DEFAULT_RAM
     from dfdt.settings import DEFAULT_ALGORITHM, settings_for
-    from dfdt.synthetic import sensor_schema, sensor_stream
     from dfdt_host.transfer import pull
 
     schema = sensor_schema()

@@ -32,8 +32,8 @@ def command(as_json: bool) -> None:
 
 
 def _host_compiler() -> Finding:
+    from dfdt.codegen.native import compiler
     from dfdt.errors import UserError
-    from dfdt.native import compiler
 
     purpose = "C compiler, for every command"
     try:

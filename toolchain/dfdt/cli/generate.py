@@ -34,7 +34,7 @@ def command(
     SOURCE is a .dfdt model, or a data file that is trained on first. Without it, the data named
     in dfdt.toml is used, or else the demo model.
     """
-    from dfdt.library import write_library
+    from dfdt.export.library import write_library
 
     model = load_source(source, options, trained=not untrained)
     files = write_library(model, output, name, trained=not untrained)

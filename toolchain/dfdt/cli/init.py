@@ -7,9 +7,9 @@ import click
 from dfdt.cli._models import learner_choice, read_table
 from dfdt.cli._report import describe_plan
 from dfdt.cli.common import ModelOptions, json_option, model_options, print_json, say
-from dfdt.config import PROJECT_FILE, Project, project_text
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
+from dfdt.project.config import PROJECT_FILE, Project, project_text
 
 
 @click.command("init")
@@ -26,7 +26,7 @@ def command(data: Path, target: str, force: bool, options: ModelOptions, as_json
     Later commands in this folder take their schema, budget and target from it.
     """
     from dfdt.build.targets import check_choice
-    from dfdt.plan import plan_bytes
+    from dfdt.codegen.plan import plan_bytes
 
     if PROJECT_FILE.exists() and not force:
         raise UserError(f"{PROJECT_FILE} already exists. Edit it, or replace it with --force.")

@@ -64,14 +64,14 @@ def command(
     Given a row as NAME=VALUE pairs, it shows the row's path, the votes, the probabilities, and the
     split that the row's leaf would attempt now. A feature that is left out is missing.
     """
+    from dfdt.inspection import as_text
+    from dfdt.inspection.as_json import model_json, prediction_json
+    from dfdt.inspection.explanation import explain
+    from dfdt.inspection.outline import outline
+    from dfdt.inspection.picture import draw
+    from dfdt.inspection.row import parse_row
+    from dfdt.inspection.state import trees_of
     from dfdt.model import Model
-    from dfdt.seeing import as_text
-    from dfdt.seeing.as_json import model_json, prediction_json
-    from dfdt.seeing.explanation import explain
-    from dfdt.seeing.outline import outline
-    from dfdt.seeing.picture import draw
-    from dfdt.seeing.row import parse_row
-    from dfdt.seeing.state import trees_of
 
     _check_files(source, svg)
     if timeless and not pairs:

@@ -20,15 +20,15 @@ from dfdt.cli.common import (
     progress,
     say,
 )
-from dfdt.config import PROJECT_FILE, read_project
 from dfdt.errors import UserError
 from dfdt.files import replacing, write_atomically
 from dfdt.outputs import check_predictions_output, check_report_output, is_model_file
+from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.schema import Schema
 from dfdt.text import printable
 
 if TYPE_CHECKING:
-    from dfdt.evaluation import Labels
+    from dfdt.evaluation.scores import Labels
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _STDOUT = Path("-")
@@ -94,7 +94,7 @@ def command(
     Each row of DATA is predicted and then learned. DATA is CSV, TSV, ARFF, Parquet or JSON Lines,
     compressed or not, or - for standard input. Without it, the data in dfdt.toml is used.
     """
-    from dfdt.simulation import Labelling, simulate
+    from dfdt.evaluation.simulation import Labelling, simulate
 
     _check_outputs(predictions, report, data, saved, PROJECT_FILE, read_project().data)
     if predictions == _STDOUT:
@@ -108,7 +108,7 @@ def command(
     ):
         history = None
         if report:
-            from dfdt.seeing.history import History
+            from dfdt.inspection.history import History
 
             history = History(model, table)
 
@@ -127,7 +127,7 @@ def command(
     else:
         say(describe_outcome(model, outcome))
     if report and history:
-        from dfdt.seeing.report import render_report
+        from dfdt.inspection.report import render_report
 
         name = Path(data or read_project().data or "").name
         source = "standard input" if name == "-" else name

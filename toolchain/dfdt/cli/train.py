@@ -15,10 +15,10 @@ from dfdt.cli.common import (
     progress,
     say,
 )
-from dfdt.config import read_project
 from dfdt.errors import UserError
 from dfdt.files import keep_copy, locked, write_atomically
 from dfdt.outputs import is_model_file
+from dfdt.project.config import read_project
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -43,7 +43,7 @@ def command(
     DATA is as for `simulate`. If the output holds another model, that one is kept beside it under
     a numbered name.
     """
-    from dfdt.simulation import Labelling, simulate
+    from dfdt.evaluation.simulation import Labelling, simulate
 
     refuse_to_overwrite(output, data or read_project().data)
     # Held to the end, so that a second run goes on from what this one saves.

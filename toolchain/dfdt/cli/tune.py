@@ -17,7 +17,9 @@ from dfdt.cli._choosing import (
 )
 from dfdt.cli._models import learner_choice
 from dfdt.cli.common import ModelOptions, json_option, model_options, print_json, progress, say
-from dfdt.config import (
+from dfdt.errors import UserError
+from dfdt.files import write_atomically
+from dfdt.project.config import (
     DEFAULT_TARGET,
     PROJECT_FILE,
     Project,
@@ -25,13 +27,11 @@ from dfdt.config import (
     read_project,
     update_project,
 )
-from dfdt.errors import UserError
-from dfdt.files import write_atomically
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
-    from dfdt.choosing.trials import Result
-    from dfdt.choosing.tuning import Tuning
+    from dfdt.evaluation.trials import Result
+    from dfdt.evaluation.tuning import Tuning
 
 
 @click.command("tune")
@@ -69,10 +69,10 @@ def command(
     It picks on the first 70% of DATA and scores the pick on the rest. What you give with
     --algorithm or --set is held fixed.
     """
-    from dfdt.choosing.search import ALGORITHMS
-    from dfdt.choosing.tuning import tune
-    from dfdt.choosing.workers import workers
-    from dfdt.simulation import Labelling
+    from dfdt.evaluation.search import ALGORITHMS
+    from dfdt.evaluation.simulation import Labelling
+    from dfdt.evaluation.tuning import tune
+    from dfdt.evaluation.workers import workers
 
     project = read_project()
     if not (data := data or project.data):
@@ -114,7 +114,7 @@ def _name(result: "Result") -> str:
 
 
 def _describe(schema: Schema, tuning: "Tuning") -> str:
-    from dfdt.choosing.trials import score_in
+    from dfdt.evaluation.trials import score_in
 
     def table(first: str, results: dict[str, "Result"], *more: list[str]) -> str:
         rows = [[first, score_heading(schema), "bytes used", "settings"]]

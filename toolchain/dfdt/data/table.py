@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dfdt.data.cells import Cells, Style
-from dfdt.data.formats import STDIN, open_source
 from dfdt.data.hints import Hints
-from dfdt.data.roles import Roles, assign_roles
+from dfdt.data.inference.cells import Cells, Style
+from dfdt.data.inference.roles import Roles, assign_roles
+from dfdt.data.readers.formats import STDIN, open_source
 from dfdt.data.source import Source
 from dfdt.errors import UserError
 from dfdt.schema import Schema

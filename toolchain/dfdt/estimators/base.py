@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from dfdt.codegen.plan import parse_bytes
 from dfdt.errors import UserError
 from dfdt.estimators import growth
 from dfdt.estimators.encoding import encode_rows
@@ -16,7 +17,6 @@ from dfdt.estimators.inputs import labels_of, series_like, table_of, weights_of
 from dfdt.estimators.learner import Idle, Learner, Options
 from dfdt.estimators.values import Column, name_of, plain
 from dfdt.model import Floats, Model
-from dfdt.plan import parse_bytes
 from dfdt.schema import MAX_FEATURES, Schema
 from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
 from dfdt.text import listing
@@ -213,7 +213,7 @@ class Estimator:
     @exclusive
     def export_c(self, folder: str | Path, name: str = "dfdt") -> list[Path]:
         """Write the C library that `toolchain generate` would. Its symbols start with `name`."""
-        from dfdt.library import write_library
+        from dfdt.export.library import write_library
 
         return [Path(folder, file) for file in write_library(self.model_, Path(folder), name)]
 

@@ -24,7 +24,7 @@ from dfdt.estimators.values import (
     plain,
 )
 from dfdt.model import Floats, Model
-from dfdt.python_notes import LABEL_TYPES, PythonNotes
+from dfdt.model.python_notes import LABEL_TYPES, PythonNotes
 from dfdt.schema import Feature, Kind, Schema
 from dfdt.settings import Settings
 from dfdt.threads import Turns

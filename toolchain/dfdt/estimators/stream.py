@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dfdt import native
+from dfdt.codegen import native
 from dfdt.estimators.values import code_in, is_missing, name_of
 from dfdt.files import TEMPLATES
 from dfdt.model import Floats, Model

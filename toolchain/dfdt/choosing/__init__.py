@@ -1,1 +1,0 @@
-"""Choosing between algorithms and settings, by running many of them over the same rows."""

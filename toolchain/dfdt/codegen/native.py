@@ -1,0 +1,93 @@
+"""The learner, compiled for this machine once and then loaded from a cache."""
+
+import io
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from dfdt.codegen.cache import cached
+from dfdt.codegen.plan import BytePlan
+from dfdt.codegen.render import render_learner
+from dfdt.codegen.templating import render
+from dfdt.errors import UserError
+from dfdt.files import replacing, write_atomically
+
+FLAGS = ("-std=c99", "-O3", "-ffp-contract=off", "-DDFDT_CONTRACTION_IS_OFF", "-fno-trapping-math")
+SHARED = ("-shared", "-fPIC", "-fno-semantic-interposition")
+
+
+@dataclass(frozen=True)
+class Native:
+    ffi: Any
+    lib: Any
+
+
+def compiler() -> list[str]:
+    """The command in $CC, or else the first C compiler on the PATH."""
+    for command in [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]:
+        words = shlex.split(command, posix=os.name == "posix")
+        if shutil.which(words[0]):
+            return words
+    raise UserError(
+        "No C compiler was found. Install gcc or clang (MinGW on Windows), or name one in $CC."
+    )
+
+
+@cache
+def load(plan: BytePlan) -> Native:
+    ffi = cached(plan, ".py", partial(_write_binding, plan), _read_binding)
+    return Native(ffi, open_library(ffi, plan, partial(_compile, plan)))
+
+
+def open_library(ffi: Any, configuration: object, make: Callable[[Path], None]) -> Any:
+    return cached(
+        (configuration, os.environ.get("CC")), ".so", make, lambda path: ffi.dlopen(str(path))
+    )
+
+
+def _compile(plan: BytePlan, library: Path) -> None:
+    sources = render_learner(plan, layout_id=0)
+    sources["batch.c"] = render("host/batch.c.j2", shape=plan.shape)
+    units = [name for name in sources if name.endswith(".c") and name != "dfdt.c"]
+    tuning = ["-march=native"] if platform.machine() == "x86_64" else []
+    compile_shared(sources, [*tuning, *units], library)
+
+
+def compile_shared(sources: dict[str, str], arguments: list[str], library: Path) -> None:
+    """`arguments` name the sources to compile, after any flags of their own."""
+    with tempfile.TemporaryDirectory() as folder, replacing(library) as draft:
+        for name, text in sources.items():
+            Path(folder, name).write_text(text)
+        command = [*compiler(), *FLAGS, *SHARED, *arguments, "-o", str(draft)]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if result.returncode:
+            raise UserError(f"{command[0]} could not compile the learner:\n{result.stderr}")
+
+
+def _read_binding(binding: Path) -> Any:
+    names: dict[str, Any] = {}
+    exec(binding.read_bytes(), names)  # runpy swaps globals of sys, which threads can't share
+    return names["ffi"]
+
+
+def _write_binding(plan: BytePlan, binding: Path) -> None:
+    import cffi
+    from cffi.recompiler import make_py_source
+
+    header = render_learner(plan, layout_id=0)["dfdt.h"]
+    api = header[header.index('extern "C" {') + len('extern "C" {') : header.rindex("#ifdef")]
+    ffi = cffi.FFI()
+    ffi.cdef(render("learner/types.h.j2", shape=plan.shape, pools=plan.pools))
+    ffi.cdef("\n".join(line for line in api.splitlines() if not line.startswith("#")))
+    ffi.cdef(render("host/batch.h.j2", shape=plan.shape))
+    code = io.StringIO()
+    make_py_source(ffi, "binding", code)  # ffi.emit_python_code would print to standard output
+    write_atomically(binding, code.getvalue())

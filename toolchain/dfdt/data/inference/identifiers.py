@@ -1,0 +1,85 @@
+"""Row ids and clocks, which say where a row is and nothing about it.
+
+A column of numbers is taken for one only if both its name and its values say so.
+"""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+
+from dfdt.data.inference.cells import Values
+
+ROW_ID = "a row id"
+TIMESTAMP = "a timestamp"
+UNIQUE = "an id or free text, since its values hardly repeat"
+
+_ID = re.compile(r"(?i:(.*[_ .])?id|unnamed: 0|__index_level_\d+__)|.*[a-z]I[Dd]")
+_COUNTER = re.compile(
+    r"(row|sample|record|line)[_ .]?(no\.?|num|number|index)?|index|idx|no\.?|nr\.?|#|seq",
+    re.IGNORECASE,
+)
+_CLOCK_UNIT = r"([_ ]*[(\[]?(s|sec|seconds|ms|us|ns|utc)[)\]]?)?"
+_CALENDAR = re.compile(
+    rf"((unix|epoch)[_ ]?(time|timestamp)?|time[_ ]?stamp|date([_ ]?time)?|ts){_CLOCK_UNIT}",
+    re.IGNORECASE,
+)
+_STOPWATCH = re.compile(
+    rf"((up|elapsed[_ ]?)?time|elapsed|millis|micros|t(?=[_ (\[])){_CLOCK_UNIT}", re.IGNORECASE
+)
+
+_ROWS_FOR_A_TREND = 3
+_ROWS_TO_RULE_OUT_CHANCE = 50
+_LEAST_SERIAL_DATE = 10_000  # in days since 1900, as spreadsheets count
+_LEAST_UNIX_TIME = 1e9
+
+
+def hardly_repeat(counts: Counter[str]) -> bool:
+    return counts.total() >= _ROWS_TO_RULE_OUT_CHANCE and len(counts) > 0.9 * counts.total()
+
+
+class Identifier:
+    def __init__(self, name: str, unnamed_first: bool, has_header: bool) -> None:
+        # pandas and R leave the name of their index blank.
+        self._id = bool(_ID.fullmatch(name)) or (unnamed_first and has_header)
+        self._counter = self._id or bool(_COUNTER.fullmatch(name))
+        self._calendar = bool(_CALENDAR.fullmatch(name))
+        self._clock = self._calendar or bool(_STOPWATCH.fullmatch(name))
+        self._unnamed = unnamed_first
+        self._rows = 0
+        self._last = math.nan
+        self._least = self._least_step = math.inf
+        self._whole_and_distinct = self._counts_by_one = True
+
+    def follow(self, values: Values) -> None:
+        if not (self._counter or self._clock or self._unnamed):
+            return
+        values = values.astype(float)
+        steps = np.diff(values, prepend=self._last) if self._rows else np.diff(values)
+        # A missing value makes these NaN, and so fails every test.
+        self._least = values.min(initial=self._least)
+        self._least_step = steps.min(initial=self._least_step)
+        self._counts_by_one &= bool((steps == 1).all())
+        # Only within a chunk, to keep memory flat.
+        self._whole_and_distinct &= len(np.unique(values[values % 1 == 0])) == len(values)
+        self._last = values[-1]
+        self._rows += len(values)
+
+    def judge_numbers(self) -> str | None:
+        if self._rows < _ROWS_FOR_A_TREND:
+            return None
+        rises, many = self._least_step > 0, self._rows >= _ROWS_TO_RULE_OUT_CHANCE
+        if self._whole_and_distinct and ((self._counter and rises) or (self._id and many)):
+            return ROW_ID
+        if self._unnamed and many and self._counts_by_one and self._least in (0, 1):
+            return ROW_ID
+        dates_in_order = self._least_step >= 0 and self._least > _LEAST_SERIAL_DATE
+        if self._clock and (rises or dates_in_order):
+            return TIMESTAMP
+        return TIMESTAMP if self._calendar and self._least > _LEAST_UNIX_TIME else None
+
+    def judge_names(self, counts: Counter[str]) -> str | None:
+        if self._id and len(counts) == counts.total() >= _ROWS_FOR_A_TREND:
+            return ROW_ID
+        return UNIQUE if hardly_repeat(counts) else None

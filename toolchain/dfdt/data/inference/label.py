@@ -1,0 +1,125 @@
+"""The label's column, and whether it asks for classification or regression."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfdt.data.inference.cells import Cells, Values
+from dfdt.data.inference.columns import FEW, are_numbers, are_timestamps
+from dfdt.data.inference.identifiers import Identifier, hardly_repeat
+from dfdt.data.inference.nominal import KnownNames, NewNames, lookalike_notes
+from dfdt.data.inference.numeric import Numbers
+from dfdt.data.spelling import number_in
+from dfdt.errors import UserError
+from dfdt.schema import MAX_CLASSES, Vocabulary
+from dfdt.text import quoted
+
+_MANY = 256  # more distinct numbers than this are a quantity, unless the name says otherwise
+_MIN_ROWS_PER_CLASS = 5
+_SMOOTH = 0.7
+_CLASS_NAME = re.compile(r"(.*[_ ])?(class|label|category)([_ ]?id)?", re.IGNORECASE)
+
+
+class LabelOutcome(NamedTuple):
+    classes: Vocabulary | None
+    notes: list[str]
+    recode: NDArray[np.float32] | None = None
+
+
+class Label:
+    """Given both readers, it reads both ways until the cells decide the task."""
+
+    def __init__(
+        self,
+        name: str,
+        classes: KnownNames | NewNames | None,
+        numbers: Numbers | None,
+        identifier: Identifier | None = None,
+    ) -> None:
+        """An `identifier` checks a column that is the label only by being the last."""
+        self._identifier = identifier
+        self.name = name
+        self._classes = classes
+        self._numbers = numbers
+        self._is_inferred = bool(classes and numbers)
+        self._fault_if_numeric: UserError | None = None
+
+    def read(self, cells: Cells) -> tuple[Values | float, Values | float]:
+        """As class codes and as numbers."""
+        codes = self._classes.read(cells) if self._classes else np.nan
+        numbers: Values | float = np.nan
+        try:
+            numbers = self._numbers.read(cells) if self._numbers else np.nan
+        except UserError as fault:
+            if not self._classes:
+                raise
+            self._numbers, self._fault_if_numeric = None, fault
+        if self._identifier and isinstance(numbers, np.ndarray):
+            self._identifier.follow(numbers)
+        if isinstance(self._classes, NewNames) and len(self._classes.counts) > _MANY:
+            self._settle(self._classes.counts)
+        return codes, numbers
+
+    def _settle(self, counts: Counter[str]) -> None:
+        if self._is_inferred and counts:
+            self._is_inferred = False
+            if are_timestamps(counts):
+                raise UserError(
+                    f"the label {quoted(self.name)} is a timestamp. Name another with --label."
+                )
+            if are_numbers(counts) and self._is_quantity(counts):
+                if self._fault_if_numeric:
+                    raise self._fault_if_numeric
+                self._classes = None
+                return
+            if hardly_repeat(counts):
+                raise UserError(
+                    f"the values of the label {quoted(self.name)} hardly repeat, like ids. Name "
+                    "another with --label, or use --task classify if they are classes."
+                )
+        if len(counts) > MAX_CLASSES:
+            raise UserError(
+                f"the label {quoted(self.name)} has over {MAX_CLASSES:,} classes, which is the "
+                "limit. Name another with --label, or use --task regress."
+            )
+
+    def _is_quantity(self, counts: Counter[str]) -> bool:
+        numbers = {name: number for name in counts if (number := number_in(name))}
+        values = {name: n.value for name, n in numbers.items() if n.value is not None}
+        if any(value % 1 > 0 for value in values.values()):
+            return len(values) > FEW or not any(number.unit for number in numbers.values())
+        if len(values) <= FEW or _CLASS_NAME.fullmatch(self.name):
+            return False
+        if len(values) > min(_MANY, counts.total() / _MIN_ROWS_PER_CLASS):
+            return True
+        return _is_smooth([counts[name] for name in sorted(values, key=values.__getitem__)])
+
+    def finish(self) -> LabelOutcome:
+        if self._identifier and self._numbers and (what := self._identifier.judge_numbers()):
+            raise UserError(
+                f"the last column, {quoted(self.name)}, is {what}. Name the label with --label."
+            )
+        if isinstance(self._classes, NewNames):
+            self._settle(self._classes.counts)
+        if isinstance(self._classes, KnownNames):
+            return LabelOutcome(self._classes.vocabulary, self._classes.notes)
+        if self._classes is None:
+            return LabelOutcome(None, [])
+        if not self._classes.counts:
+            raise UserError(
+                f"the label {quoted(self.name)} has no values. Name another with --label."
+            )
+        classes, recode = self._classes.sorted_codes()
+        notes = lookalike_notes(self.name, classes)
+        if len(classes.names) == 1:
+            notes.append("There is only one class. If the label is another column, give --label.")
+        return LabelOutcome(classes, notes, recode)
+
+
+def _is_smooth(histogram: list[int]) -> bool:
+    """Neighbouring values of a quantity are about as common; neighbouring codes are unrelated."""
+    centred = np.array(histogram) - np.mean(histogram)
+    return bool(centred[1:] @ centred[:-1] > _SMOOTH * (centred @ centred))

@@ -1,0 +1,164 @@
+"""Which column is the label and which are features, given a model's schema or the user's hints."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dfdt.data.hints import Hints
+from dfdt.data.inference.columns import Column
+from dfdt.data.inference.identifiers import Identifier
+from dfdt.data.inference.label import Label
+from dfdt.data.inference.nominal import KnownNames, NewNames
+from dfdt.data.inference.numeric import Numbers
+from dfdt.data.readers.layout import ROW_NAMES
+from dfdt.data.source import Source, placeholder
+from dfdt.data.spelling import category_name, tidy
+from dfdt.errors import UserError
+from dfdt.schema import MAX_FEATURES, Feature, Kind, Vocabulary
+from dfdt.text import listing, quoted
+
+_UNDECLARED = "is not among the values that the file declares for it. Mend the row or the header."
+_NO_ROOM = (
+    "is a new class, and the model has no room for more. Start a new model; `room` under [label] "
+    "in dfdt.toml reserves some."
+)
+
+
+class Roles(NamedTuple):
+    features: dict[int, Column]  # by position in the file, in the schema's order
+    label: Label
+    label_position: int | None
+
+
+class _Positions:
+    """Finds a column by its name; failing that, in another case; failing that, by its number."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+        self._exact = {name: position for position, name in enumerate(names)}
+        self._folded = defaultdict(list)
+        for position, name in enumerate(names):
+            self._folded[name.casefold()].append(position)
+
+    def find(self, name: str) -> int | None:
+        alike = self._folded.get(tidy(name).casefold(), [])
+        return self._exact.get(tidy(name), alike[0] if len(alike) == 1 else None)
+
+    def require(self, name: str) -> int:
+        position = self.find(name)
+        if position is None and name.isdecimal() and 1 <= int(name) <= len(self._names):
+            return int(name) - 1
+        if position is None:
+            raise UserError(
+                f"it has no column {quoted(name)}. Choose from {listing(self._names, 30)}."
+            )
+        return position
+
+
+def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
+    if len(source.names) > MAX_FEATURES + 1:
+        raise UserError(
+            f"it has {len(source.names):,} columns; the limit is {MAX_FEATURES:,} features."
+        )
+    names = _names(source, hints)
+    if len(names) < 2 and hints.features is None:
+        raise UserError(
+            "it has only one column, and a feature and a label take two. If there are more, name "
+            "what separates them with --delimiter."
+        )
+    positions = _Positions(names)
+    ignored = {positions.require(name) for name in hints.ignore}
+    kinds = {positions.require(name): kind for name, kind in hints.kinds.items()}
+
+    label_position: int | None
+    if hints.label is None:
+        label_position = max(set(range(len(names))) - ignored, default=len(names) - 1)
+    elif hints.label_column or not is_for_model:
+        label_position = positions.require(hints.label_column or hints.label)
+    else:
+        label_position = positions.find(hints.label)
+
+    if hints.features is None:
+        features = {at: _inferred(at, source) for at, name in enumerate(names) if name != ROW_NAMES}
+        if names[0] == ROW_NAMES:
+            source.notes.append("Left out the row names, which the header has no name for.")
+    else:
+        features = _matched(hints.features, positions, names)
+        if is_for_model and label_position in features:
+            if hints.label_column:
+                raise UserError(
+                    f"column {quoted(hints.label_column)} is a feature of the model. Give "
+                    "--label the column that holds the labels."
+                )
+            label_position = None
+        used = {*features, *kinds, *ignored, label_position}
+        if unused := [name for at, name in enumerate(names) if at not in used]:
+            source.notes.append(f"Not in the schema, so left out: {listing(unused)}.")
+    for at, kind in kinds.items():
+        features[at] = Column(names[at], NewNames() if kind is Kind.NOMINAL else Numbers(kind))
+    unwanted = {*ignored, label_position}
+    features = {at: column for at, column in features.items() if at not in unwanted}
+
+    label_name = hints.label or "" if label_position is None else names[label_position]
+    return Roles(features, _label(label_name, source, hints), label_position)
+
+
+def _names(source: Source, hints: Hints) -> list[str]:
+    """A file with no header takes a schema's names, if it has the columns for them."""
+    if source.has_header or hints.features is None or hints.label is None or hints.label_column:
+        return source.names
+    wanted = [*(feature.name for feature in hints.features), hints.label]
+    if len(wanted) - len(source.names) not in (0, 1) or set(wanted) & set(source.names):
+        return source.names
+    source.notes.append("Its columns are taken to be the schema's, in order, with the label last.")
+    return wanted[: len(source.names)]
+
+
+def _matched(
+    features: Iterable[Feature], positions: _Positions, names: list[str]
+) -> dict[int, Column]:
+    columns, absent = {}, []
+    for feature in features:
+        position = positions.find(feature.name)
+        if position is None or position in columns:
+            absent.append(feature.name)
+        elif feature.categories:
+            columns[position] = Column(feature.name, KnownNames(feature.categories, feature.name))
+        else:
+            columns[position] = Column(feature.name, Numbers(feature.kind))
+    if absent:
+        raise UserError(
+            f"it lacks {listing(absent)}, which the schema of the model or of dfdt.toml has. Its "
+            f"columns are {listing(names)}. Rename or add columns, or start a new model elsewhere."
+        )
+    return columns
+
+
+def _declared(name: str, values: Iterable[str]) -> KnownNames:
+    names = dict.fromkeys(category_name(tidy(value)) for value in values if value != "?")
+    return KnownNames(Vocabulary(names), name, _UNDECLARED, admits=False)
+
+
+def _inferred(position: int, source: Source) -> Column:
+    name = source.names[position]
+    values = source.declared.get(name)
+    if values and set(values) != {"0", "1"}:
+        return Column(name, _declared(name, values))
+    if name in source.declared:
+        return Column(name, Numbers())
+    return Column(name, Identifier(name, name == placeholder(0), source.has_header))
+
+
+def _label(name: str, source: Source, hints: Hints) -> Label:
+    numbers = Numbers(Kind.NUMERIC, is_label=True)
+    values = source.declared.get(name)
+    if hints.task == "regress":
+        return Label(name, None, numbers)
+    if hints.classes:
+        return Label(name, KnownNames(hints.classes, name, _NO_ROOM), None)
+    if values:
+        return Label(name, _declared(name, values), None)
+    if hints.task == "classify":
+        return Label(name, NewNames(), None)
+    identifier = None if hints.label else Identifier(name, False, source.has_header)
+    return Label(name, None if name in source.declared else NewNames(), numbers, identifier)

@@ -1,0 +1,1 @@
+"""Scores, simulation, and choosing between algorithms and settings by them."""

@@ -1,0 +1,148 @@
+"""One trial: a new model, run test-then-train over rows in memory."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfdt.errors import UserError
+from dfdt.evaluation.scores import Labels, Scores, Summary
+from dfdt.evaluation.simulation import Labelling
+from dfdt.model import Floats, Model
+from dfdt.schema import Schema
+from dfdt.settings import Settings
+
+if TYPE_CHECKING:
+    from dfdt.data import Table
+
+# A model clears all of its budget when it starts, so the smaller ones are tried first.
+AMPLE_BUDGETS = (32 * 2**20, 256 * 2**20, 1024 * 2**20)
+STRETCHES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    schema: Schema
+    x: Floats
+    y: Labels
+    labelling: Labelling = field(default_factory=Labelling)
+    scored_from: int = 0  # earlier rows are only learned
+
+    @classmethod
+    def of(cls, table: "Table") -> Self:
+        x = np.empty((table.rows, len(table.schema.features)), np.float32)
+        y = np.empty(table.rows, np.float32)
+        start = 0
+        for rows, labels in table.batches():
+            x[start : start + len(rows)], y[start : start + len(rows)] = rows, labels
+            start += len(rows)
+        if not np.isfinite(y).any():
+            raise UserError("No row has a label, so nothing can be scored. Check --label.")
+        return cls(table.schema, x, y)
+
+    def __sizeof__(self) -> int:
+        """Dask sends what is large to its workers once, and not with every job."""
+        return self.x.nbytes + self.y.nbytes
+
+    @property
+    def labelled(self) -> NDArray[np.intp]:
+        """The positions of the rows that are scored."""
+        return self.scored_from + np.flatnonzero(np.isfinite(self.y[self.scored_from :]))
+
+
+@dataclass(frozen=True)
+class Trial:
+    settings: Settings
+    ram: int | None  # None is as much as the tree can use
+
+
+@dataclass(frozen=True)
+class Result:
+    settings: Settings
+    ram: int
+    scores: Summary
+    stretch_losses: tuple[float, ...]  # of equal stretches of the scored rows, in order
+    bytes_used: int
+    nodes: int
+    filled: bool  # whether the budget held the model back
+    seconds: float  # of one core, so that trials side by side do not count against each other
+
+    @property
+    def score(self) -> float:
+        return score_in(self.scores)
+
+    @property
+    def loss(self) -> float:
+        return _loss_in(self.scores)
+
+
+def metric_of(schema: Schema) -> str:
+    return "accuracy" if schema.classes else "mae"
+
+
+def score_in(scores: Summary, prefix: str = "") -> float:
+    """The accuracy, or else the mean absolute error."""
+    return scores.get(f"{prefix}accuracy") or scores.get(f"{prefix}mae") or 0.0
+
+
+def _loss_in(scores: Summary) -> float:
+    return 1 - score_in(scores) if "accuracy" in scores else score_in(scores)
+
+
+def run_trial(stream: Stream, trial: Trial) -> Result:
+    for ram in AMPLE_BUDGETS if trial.ram is None else (trial.ram,):
+        try:
+            result = _run(stream, Model(stream.schema, trial.settings, ram))
+        except UserError as error:
+            raise UserError(f"{trial.settings.algorithm}: {error}") from None
+        if not result.filled:
+            break
+    return result
+
+
+def _run(stream: Stream, model: Model) -> Result:
+    labels, delay = stream.labelling.given(stream.y, first_row=0), stream.labelling.delay
+    started = time.thread_time()
+    if delay:
+        (predictions,) = model.run_delayed([(stream.x, labels)], delay)
+    else:
+        predictions = model.run(stream.x, labels)
+    seconds = time.thread_time() - started
+
+    def summary(rows: NDArray[np.intp]) -> Summary:
+        scores = Scores(stream.schema)
+        scores.add(stream.y[rows], predictions[rows])
+        return scores.summary()
+
+    scored, stats = stream.labelled, model.stats()
+    stretches = np.array_split(scored, min(STRETCHES, len(scored)))
+    return Result(
+        model.settings,
+        model.ram,
+        summary(scored),
+        tuple(_loss_in(summary(rows)) for rows in stretches),
+        bytes_used(model),
+        stats.nodes,
+        bool(stats.evictions or stats.folds or stats.records == stats.record_capacity),
+        seconds,
+    )
+
+
+def bytes_used(model: Model) -> int:
+    """The model's size, less the free entries of its pools."""
+    state = model.c.state
+    trees = [state]
+    if model.plan.shape.members:
+        trees = [*state.weak, *([state.full] if model.settings.forest == "hybrid" else [])]
+    free = sum(
+        (len(entries) - pool.live) * model.ffi.sizeof(entries[0])
+        for tree in trees
+        for entries, pool in (
+            (tree.nodes, tree.node_pool),
+            (tree.slots, tree.slot_pool),
+            (tree.records, tree.record_pool),
+        )
+    )
+    return int(model.plan.state_bytes - free)

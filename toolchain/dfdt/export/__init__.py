@@ -1,0 +1,1 @@
+"""The C library and the firmware application, as files."""

@@ -1,0 +1,255 @@
+"""Reading the learner's state. Nothing else in this package knows its layout.
+
+Merits, votes and predictions are the C's own: they are read here, never worked out again.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from dfdt.codegen import native
+from dfdt.codegen.forest import ForestShape
+from dfdt.codegen.plan import BytePlan
+from dfdt.codegen.shape import Pools, Shape
+from dfdt.inspection.parts import Attempt, Branch, Leaf, Node, Question, Step, Usage, Vote
+from dfdt.model import Floats, Model
+from dfdt.schema import Kind
+
+ROOT = 0
+VERDICTS = (
+    *("split_by_gap", "split_by_tie", "deferred", "held_as_worthless"),
+    *("held_by_c3", "held_by_c4", "held_by_c5", "held_by_c6", "held_for_room"),
+)
+_MAJORITY, _BAYES, _MEAN = "the leaf's majority", "naive Bayes", "the leaf's mean"
+_LEAF_MODEL, _LAST_LABEL = "the leaf's linear model", "the last label"
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A live view of a model's only tree, or of one in its forest."""
+
+    model: Model
+    name: str
+    columns: list[int]  # for each of its features, the column in the model's rows
+    _shape: Shape
+    _pools: Pools
+    _weak_number: int | None = None
+
+    @property
+    def _prefix(self) -> str:
+        """Of this tree's types and constants."""
+        if not self._shape.is_member:
+            return "dfdt"
+        return "dfdt_full" if self._weak_number is None else "dfdt_weak"
+
+    def _own(self, struct: Any) -> Any:
+        """This tree's part of the model's state, or of a ticket."""
+        if not self._shape.is_member:
+            return struct
+        return struct.full if self._weak_number is None else struct.weak[self._weak_number]
+
+    @property
+    def _state(self) -> Any:
+        return self._own(self.model.c.state)
+
+    @property
+    def pools_used(self) -> tuple[int, int, int]:
+        """Nodes, active leaves and class statistics."""
+        state = self._state
+        return state.node_pool.live, state.slot_pool.live, state.record_pool.live
+
+    @property
+    def has_room_to_split(self) -> bool:
+        return bool(self._state.node_pool.live + 2 <= self._pools.nodes)
+
+    def node(self, index: int) -> Node:
+        node = self._state.nodes[index]
+        if node.feature >= self._shape.features:
+            return self._leaf(node)
+        test = getattr(node, "as")
+        is_nominal = self._shape.kinds[node.feature] is Kind.NOMINAL
+        question = self._question(node.feature, test.category if is_nominal else test.threshold)
+        missing_is_yes = question.asks_if_missing if is_nominal else bool(node.lean)
+        return Branch(question, node.link, node.link + 1, missing_is_yes)
+
+    def _question(self, feature: int, test: float) -> Question:
+        column = self.columns[feature]
+        named = self.model.schema.features[column]
+        if self._shape.kinds[feature] is Kind.NOMINAL:
+            return Question(column, named, category=int(test))
+        return Question(column, named, threshold=test)
+
+    def _slot(self, node: Any) -> Any:
+        return self._state.slots[node.link] if node.link < self._pools.slots else None
+
+    def _records(self, slot: Any) -> Iterator[Any]:
+        index = slot.first
+        while index < self._pools.records:
+            record = self._state.records[index]
+            yield record
+            index = record.next
+
+    def _leaf(self, node: Any) -> Leaf:
+        leaf, slot, shape = getattr(node, "as").leaf, self._slot(node), self._shape
+        weight, agreeing = slot.weight if slot else None, None
+        if not shape.compact:
+            weight, agreeing = leaf.weight, leaf.counts[leaf.vote]
+        elif slot and shape.classify:
+            agreeing = sum(r.weight for r in self._records(slot) if r.label == leaf.vote)
+        answer = leaf.vote if shape.classify else leaf.mean
+        return Leaf(
+            answer=float(answer) if self._state.youth else math.nan,
+            is_active=slot is not None,
+            rows=None if weight is None else weight / shape.tally_one,
+            agreement=agreeing / weight if weight and agreeing is not None else None,
+        )
+
+    def path(self, row: Floats) -> list[Step]:
+        lib, copy = self._copy_alone()
+        view = row[self.columns].tolist()
+        steps, index = [], ROOT
+        while isinstance(node := self.node(index), Branch):
+            index = lib.child_at(copy, index, view)
+            steps.append(Step(node, float(row[node.question.column]), index == node.yes))
+        return steps
+
+    def latest_attempt(self) -> Attempt | None:
+        return self._attempt(self._state.attempt)
+
+    def attempt_at(self, leaf: int) -> Attempt | None:
+        """The attempt that a leaf would make now, if it has statistics on two sorts of row."""
+        slot = self._slot(self._state.nodes[leaf])
+        if slot is None or len(list(self._records(slot))) < 2:
+            return None
+        lib, copy = self._copy_alone()
+        lib.weigh_split_at(copy, leaf)
+        return self._attempt(copy.state.attempt)
+
+    def _copy_alone(self) -> tuple[Any, Any]:
+        """A copy of this tree as a model of its own, and the library that runs it."""
+        ffi, plan, state = self.model.ffi, self.model.plan, self._state
+        size, start = ffi.sizeof(state), 0
+        if self._shape.is_member:
+            # Alone, a tree also has a header before its state and a ticket in its scratch.
+            start = ffi.sizeof("dfdt_header_t")
+            scratch = sum(ffi.sizeof(f"{self._prefix}_{part}_t") for part in ("ticket", "scratch"))
+            shape = replace(self._shape, is_member=False)
+            plan = BytePlan(shape, self._pools, start + size + scratch, start + size, ())
+        compiled = native.load(plan)
+        copy = compiled.ffi.new("dfdt_t *")
+        compiled.ffi.buffer(copy)[start : start + size] = ffi.buffer(ffi.addressof(state))
+        return compiled.lib, copy
+
+    def _attempt(self, attempt: Any) -> Attempt | None:
+        lib = self.model.lib
+        verdicts = {getattr(lib, f"{self._prefix}_{name}".upper()): name for name in VERDICTS}
+        if attempt.verdict not in verdicts:
+            return None
+        best, second, count = attempt.best_feature, attempt.second_feature, self._shape.features
+        return Attempt(
+            best=self._question(best, attempt.threshold) if best < count else None,
+            best_merit=attempt.best_merit,
+            second=self.model.schema.features[self.columns[second]] if second < count else None,
+            second_merit=attempt.second_merit,
+            gap=float(np.float32(attempt.best_merit - attempt.second_merit)),
+            epsilon=attempt.epsilon,
+            tau=attempt.tau,
+            verdict=verdicts[attempt.verdict],
+        )
+
+    def votes(self, row: Floats, leaf: int, timeless: bool) -> list[Vote]:
+        """What each of this tree's predictors says of a row, which must reach `leaf`."""
+        scratch = _scratch_after(self.model, row, timeless)
+        ticket = self._own(scratch.ticket)
+        if not self._state.youth:
+            return []
+        if not self._shape.classify:
+            return self._regression_votes(ticket)
+        if self._shape.mixes:
+            return self._mixed_votes(ticket, leaf)
+        if self._shape.leaf_prediction != "nba":
+            return []
+        slot = self._slot(self._state.nodes[leaf])
+        least = max(self.model.settings.nb_threshold * self._shape.tally_one, 1)
+        bayes = [Vote(_BAYES, ticket.bayes)] if slot and slot.weight >= least else []
+        return [Vote(_MAJORITY, ticket.majority), *bayes]
+
+    def _mixed_votes(self, ticket: Any, leaf: int) -> list[Vote]:
+        if not ticket.was_held:
+            is_majority = ticket.guess == self._leaf(self._state.nodes[leaf]).answer
+            return [Vote(_MAJORITY if is_majority else _LAST_LABEL, ticket.guess, 1.0)]
+        lib, copy = self._copy_alone()
+        voters = [_MAJORITY, "the leaf's last label", _LAST_LABEL, "the linear model", _BAYES]
+        worths = [lib.worth_of_vote(copy, ticket.age, cell) for cell in ticket.cells]
+        total = sum(max(worth, 0) for worth in worths) or 1
+        return [
+            Vote(voter, vote, worth / total)
+            for voter, vote, worth in zip(voters, ticket.votes, worths, strict=True)
+            if worth >= 0
+        ]
+
+    def _regression_votes(self, ticket: Any) -> list[Vote]:
+        if not self._shape.mixes:
+            linear = [Vote(_LEAF_MODEL, ticket.model)] if self._shape.linear else []
+            return [Vote(_MEAN, ticket.mean), *linear]
+        # The blend is the mean plus a share of each offset from it, so the mean has what is left.
+        voters = [_LEAF_MODEL, "the shared linear model", _LAST_LABEL, "the mean + the last error"]
+        others = zip(voters, ticket.opinions, self._state.shares, strict=True)
+        votes = [
+            Vote(name, ticket.mean + offset, share) for name, offset, share in others if offset
+        ]
+        return [Vote(_MEAN, ticket.mean, 1 - sum(vote.weight or 0 for vote in votes)), *votes]
+
+
+def trees_of(model: Model) -> list[Tree]:
+    """A forest's full tree comes first, if it has one. The rest are named for their places."""
+    shape, pools = model.plan.shape, model.plan.pools
+    every_column = list(range(len(model.schema.features)))
+    if not isinstance(shape, ForestShape):
+        assert pools
+        return [Tree(model, "the tree", every_column, shape, pools)]
+    full, weak = shape.full, shape.weak
+    trees = [Tree(model, "the full tree", every_column, full.shape, full.pools)] if full else []
+    return trees + [
+        Tree(model, f"weak tree {len(trees) + number + 1}", view, weak.shape, weak.pools, number)
+        for number, view in enumerate(shape.views)
+    ]
+
+
+def forest_votes(model: Model, row: Floats, timeless: bool) -> list[Vote]:
+    """Each tree's answer. A single tree has no such vote."""
+    if not model.plan.shape.members or not model.stats().rows_learned:
+        return []
+    scratch, errors = _scratch_after(model, row, timeless), list(model.c.state.errors)
+    return [
+        Vote(
+            tree.name,
+            tree._own(scratch.ticket).answer,
+            recent_error=errors[-1 if tree._weak_number is None else tree._weak_number],
+        )
+        for tree in trees_of(model)
+    ]
+
+
+def _scratch_after(model: Model, row: Floats, timeless: bool) -> Any:
+    ffi = model.ffi
+    scratch, values = ffi.new("dfdt_scratch_t *"), ffi.from_buffer("float[]", row)
+    model.lib.batch_predict(model.c, scratch, values, 1, timeless, ffi.new("float *"), ffi.NULL)
+    return scratch
+
+
+def usage(trees: Sequence[Tree]) -> list[Usage]:
+    """Of a model, given all its trees."""
+    # The plan lists the three pools of each kind of tree, and then what is not pooled.
+    kinds: dict[str, list[tuple[int, int, int]]] = {}
+    for tree in trees:
+        kinds.setdefault(tree._prefix, []).append(tree.pools_used)
+    used = [sum(pool) for kind in kinds.values() for pool in zip(*kind, strict=True)]
+    return [
+        Usage(part.name, part.bytes, part.count, count)
+        for part, count in zip_longest(trees[0].model.plan.parts, used)
+    ]

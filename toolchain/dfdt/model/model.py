@@ -1,0 +1,316 @@
+"""A learner: its schema, its settings and its state, run by the generated C."""
+
+import json
+import os
+import warnings
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dfdt.codegen import native
+from dfdt.codegen.plan import DEFAULT_RAM, plan_bytes
+from dfdt.errors import UserError
+from dfdt.files import keep_copy, locked, write_atomically
+from dfdt.model import saved
+from dfdt.model.python_notes import PythonNotes
+from dfdt.outputs import check_model_output
+from dfdt.schema import Schema
+from dfdt.settings import Settings, settings_for
+from dfdt.threads import Turns, exclusive
+
+Floats = NDArray[np.float32]
+
+MAX_LABEL_DELAY = 10_000_000
+ROWS_PER_THREAD = 8192
+
+
+@dataclass(frozen=True)
+class Stats:
+    rows_seen: int
+    rows_learned: int
+    nodes: int
+    node_capacity: int
+    active_leaves: int
+    records: int
+    record_capacity: int
+    splits: int
+    evictions: int
+    folds: int
+    drifts: int
+
+
+class Model:
+    """Rows are float32 arrays as `Schema` describes them. Calls from threads take turns."""
+
+    def __init__(self, schema: Schema, settings: Settings, ram: int = DEFAULT_RAM) -> None:
+        self.schema = schema
+        self.settings = settings
+        self.ram = ram
+        self.plan = plan_bytes(schema, settings, ram)
+        self.drifts: list[int] = []
+        self.python_notes = PythonNotes()
+        self._lock = Turns()
+        self._loaded: dict[Path, int] = {}  # its file's hash, as last read or written
+        compiled = native.load(self.plan)
+        self.ffi, self.lib = compiled.ffi, compiled.lib
+        self.c = self.ffi.new("dfdt_t *")
+        self.lib.dfdt_init_with(self.c, self.ffi.new("dfdt_settings_t *", settings.tuning))
+
+    def share_lock(self, lock: Turns) -> None:
+        """Take turns with an owner that calls the C itself."""
+        self._lock = lock
+
+    @cached_property
+    def layout_id(self) -> int:
+        """Equal for two models exactly when the state of one means the same in the other."""
+        vocabularies = [feature.categories for feature in self.schema.features]
+        identity = [
+            [(feature.name, feature.kind) for feature in self.schema.features],
+            [v and (v.declared, v.capacity) for v in (*vocabularies, self.schema.classes)],
+            self.settings.switches,
+            self.settings.forest_switches,
+            [(part.count, part.bytes) for part in self.plan.parts],
+        ]
+        return zlib.crc32(json.dumps(identity, sort_keys=True).encode())
+
+    def run(self, x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+        """Predict each row and then learn it. Returns the predictions."""
+        rows = self._rows(x)
+        labels = _column(y, len(rows), "labels")
+        weighing = None if weights is None else _column(weights, len(rows), "weights")
+        answers = np.empty(len(rows), np.float32)
+
+        def run_from(start: int) -> Any:
+            return self.lib.batch_run(
+                self.c,
+                self._pointer(rows[start:]),
+                self._pointer(labels[start:]),
+                self.ffi.NULL if weighing is None else self._pointer(weighing[start:]),
+                len(rows) - start,
+                self._pointer(answers[start:]),
+            )
+
+        self._run_noting_drifts(run_from, len(rows))
+        return answers
+
+    def run_delayed(
+        self, batches: Iterable[tuple[ArrayLike, ArrayLike]], delay: int
+    ) -> Iterator[Floats]:
+        """Like `run`, but each label comes `delay` rows late, as it would on a device."""
+        if not 0 <= delay <= MAX_LABEL_DELAY:
+            raise UserError(f"A label delay must be from 0 to {MAX_LABEL_DELAY:,} rows.")
+        waiting = np.empty((delay + 1, len(self.schema.features) + 1), np.float32)
+        tickets = self.ffi.new("dfdt_ticket_t[]", delay + 1)
+
+        def run_batch(rows: Floats, labels: Floats, arrived: int) -> Floats:
+            answers = np.empty(len(rows), np.float32)
+
+            def run_from(start: int) -> Any:
+                return self.lib.batch_run_delayed(
+                    self.c,
+                    self._pointer(rows[start:]),
+                    self._pointer(labels[start:]),
+                    len(rows) - start,
+                    self._pointer(answers[start:]),
+                    self._pointer(waiting),
+                    tickets,
+                    delay,
+                    arrived + start,
+                )
+
+            self._run_noting_drifts(run_from, len(rows))
+            return answers
+
+        arrived = 0
+        for x, y in batches:
+            rows = self._rows(x)
+            yield run_batch(rows, _column(y, len(rows), "labels"), arrived)
+            arrived += len(rows)
+
+    @exclusive
+    def _run_noting_drifts(self, run_from: Callable[[int], int], count: int) -> None:
+        done = 0
+        while done < count:
+            drifts = self.c.state.drifts
+            done += run_from(done)
+            if self.c.state.drifts != drifts:
+                seen = self.c.state.rows_seen
+                self.drifts.append(seen.high << 32 | seen.low)
+
+    def predict(self, x: ArrayLike, as_next_row: bool = False) -> Floats:
+        """Changes nothing. A large batch is shared between all cores.
+
+        The latest labels count as a clue only if each row is taken `as_next_row` of the stream.
+        """
+        return self._predict(self._rows(x), as_next_row, None)
+
+    def predict_proba(self, x: ArrayLike, as_next_row: bool = False) -> Floats:
+        """A column for each class code, those in reserved room included."""
+        if not self.schema.classes:
+            raise UserError("A regression model has no class probabilities. Use predict.")
+        rows = self._rows(x)
+        probabilities = np.empty((len(rows), self.schema.classes.capacity), np.float32)
+        self._predict(rows, as_next_row, probabilities)
+        return probabilities
+
+    @exclusive
+    def _predict(self, rows: Floats, as_next_row: bool, probabilities: Floats | None) -> Floats:
+        answers = np.empty(len(rows), np.float32)
+
+        def predict_part(part: slice) -> None:
+            self.lib.batch_predict(
+                self.c,
+                self.ffi.new("dfdt_scratch_t *"),
+                self._pointer(rows[part]),
+                len(rows[part]),
+                not as_next_row,
+                self._pointer(answers[part]),
+                self.ffi.NULL if probabilities is None else self._pointer(probabilities[part]),
+            )
+
+        threads = min(len(rows) // ROWS_PER_THREAD, os.cpu_count() or 1)
+        if threads < 2:
+            predict_part(slice(None))
+        else:
+            size = -(-len(rows) // threads)
+            with ThreadPoolExecutor(threads) as pool:
+                list(
+                    pool.map(
+                        predict_part, [slice(i * size, i * size + size) for i in range(threads)]
+                    )
+                )
+        return answers
+
+    def _rows(self, x: ArrayLike) -> Floats:
+        rows = np.ascontiguousarray(x, np.float32)
+        if rows.ndim != 2 or rows.shape[1] != len(self.schema.features):
+            raise UserError(
+                f"Rows of {len(self.schema.features)} features were expected, "
+                f"but the array's shape is {rows.shape}."
+            )
+        return rows
+
+    def _pointer(self, array: Floats) -> Any:
+        return self.ffi.from_buffer("float[]", array)
+
+    @exclusive
+    def stats(self) -> Stats:
+        stats = self.ffi.new("dfdt_stats_t *")
+        self.lib.dfdt_stats(self.c, stats)
+        return Stats(*(getattr(stats, field.name) for field in fields(Stats)))
+
+    @exclusive
+    def check(self) -> bool:
+        return bool(self.lib.dfdt_check(self.c))
+
+    @exclusive
+    def state(self) -> bytes:
+        """The saved form, as dfdt_save gives it on a device."""
+        return saved.seal(self.ffi.buffer(self.c, self.plan.saved_bytes), self.layout_id)
+
+    @exclusive
+    def restore(self, state: bytes) -> None:
+        """Take on a saved form and the settings in it. A refusal changes nothing."""
+        saved.verify(state, self.layout_id, self.plan.saved_bytes)
+        candidate = self.ffi.new("dfdt_t *")
+        self.ffi.memmove(candidate, state, self.plan.saved_bytes)
+        if not self.lib.dfdt_check(candidate):
+            raise UserError(
+                "The model's state is inconsistent. Use an earlier copy, or train again."
+            )
+        tuning = {name: getattr(candidate.state.settings, name) for name in self.settings.tuning}
+        self.settings = self.settings.with_tuning(tuning)
+        self.ffi.memmove(self.c, candidate, self.plan.saved_bytes)
+
+    @exclusive
+    def description(self) -> bytes:
+        """All but the state, as JSON."""
+        fields = {
+            "schema": self.schema.to_json(),
+            "algorithm": self.settings.algorithm,
+            "settings": self.settings.values,
+            "ram": self.ram,
+        }
+        if notes := self.python_notes.to_json():
+            fields["python"] = notes
+        return json.dumps(fields, separators=(",", ":")).encode()
+
+    @classmethod
+    def from_description(cls, description: bytes) -> Self:
+        try:
+            fields = json.loads(description)
+            schema = Schema.from_json(fields["schema"])
+            settings = settings_for(fields["algorithm"], fields["settings"])
+            ram = int(fields["ram"])
+            notes = PythonNotes.from_json(fields.get("python", {}))
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+            OverflowError,
+            RecursionError,
+        ) as error:
+            raise UserError(f"The model's description is not valid: {error}") from None
+        model = cls(schema, settings, ram)
+        model.python_notes = notes
+        return model
+
+    @exclusive
+    def to_bytes(self) -> bytes:
+        return saved.pack_file(self.state(), self.description())
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        state, description = saved.unpack_file(content)
+        model = cls.from_description(description)
+        model.restore(state)
+        return model
+
+    def save(self, path: str | Path) -> None:
+        """Replaces only a model. One that was updated since it was loaded is kept beside it."""
+        path = Path(path)
+        place = path.resolve()
+        check_model_output(path)
+        with locked(path) if path.exists() else nullcontext():
+            content = self.to_bytes()
+            known = self._loaded.get(place)
+            if known is not None and path.is_file() and hash(path.read_bytes()) != known:
+                kept = keep_copy(path)
+                warnings.warn(
+                    f"{path} changed after it was loaded. That model is now {kept}.", stacklevel=2
+                )
+            write_atomically(path, content)
+            if known is not None:
+                self._loaded[place] = hash(content)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            content = saved.read_file(Path(path))
+            model = cls.from_bytes(content)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
+        model._loaded[Path(path).resolve()] = hash(content)
+        return model
+
+    def copy(self) -> Self:
+        return self.from_bytes(self.to_bytes())
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
+        return self.from_bytes, (self.to_bytes(),)
+
+
+def _column(values: ArrayLike, rows: int, what: str) -> Floats:
+    column = np.ascontiguousarray(values, np.float32)
+    if column.shape != (rows,):
+        raise UserError(f"There are {rows} rows, but the shape of the {what} is {column.shape}.")
+    return column

@@ -1,0 +1,1 @@
+"""dfdt.toml, and from a source to a model and its rows."""
