@@ -143,7 +143,7 @@ int main(void) {
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-22"])
 def test_the_reader_of_dicts_compiles_without_a_warning(tmp_path, program, compiler):
-    run(program(compiler), *STRICT, "-O2", "-c", TEMPLATES / "host" / "dicts.c", folder=tmp_path)
+    run(program(compiler), *STRICT, "-O2", "-c", TEMPLATES / "python" / "dicts.c", folder=tmp_path)
 
 
 def test_the_manuals_code_runs(tmp_path):

@@ -27,7 +27,7 @@ def grown(shape):
             state.nodes[child].link = 2**32 - 1
             getattr(state.nodes[child], "as").leaf.vote = split % 2
         node = state.nodes[SHAPES[shape](split)]
-        node.feature, node.link, node.lean = 0, 2 * split + 1, 1
+        node.feature, node.link, node.lead = 0, 2 * split + 1, 1
         getattr(node, "as").threshold = split + 0.5
     state.nodes[count - 1].link, state.slots[root.link].node = root.link, count - 1
     state.node_pool.live = state.node_pool.reached = count

@@ -55,7 +55,7 @@ def open_library(ffi: Any, configuration: object, make: Callable[[Path], None]) 
 
 def _compile(plan: BytePlan, library: Path) -> None:
     sources = render_learner(plan, layout_id=0)
-    sources["batch.c"] = render("host/batch.c.j2", shape=plan.shape)
+    sources["batch.c"] = render("python/batch.c.j2", shape=plan.shape)
     units = [name for name in sources if name.endswith(".c") and name != "dfdt.c"]
     tuning = ["-march=native"] if platform.machine() == "x86_64" else []
     compile_shared(sources, [*tuning, *units], library)
@@ -87,7 +87,7 @@ def _write_binding(plan: BytePlan, binding: Path) -> None:
     ffi = cffi.FFI()
     ffi.cdef(render("learner/types.h.j2", shape=plan.shape, pools=plan.pools))
     ffi.cdef("\n".join(line for line in api.splitlines() if not line.startswith("#")))
-    ffi.cdef(render("host/batch.h.j2", shape=plan.shape))
+    ffi.cdef(render("python/batch.h.j2", shape=plan.shape))
     code = io.StringIO()
     make_py_source(ffi, "binding", code)  # ffi.emit_python_code would print to standard output
     write_atomically(binding, code.getvalue())

@@ -1,4 +1,4 @@
-"""The C in templates/host that takes one dict at a time, bound to a model."""
+"""The C in templates/python that takes one dict at a time, bound to a model."""
 
 import ctypes
 import sys
@@ -32,7 +32,7 @@ def _compiled() -> native.Native:
     import cffi
 
     names = ("stream.h", "dicts.h", "stream.c", "dicts.c")
-    sources = {name: (TEMPLATES / "host" / name).read_text() for name in names}
+    sources = {name: (TEMPLATES / "python" / name).read_text() for name in names}
     # The interpreter supplies the stable ABI's functions when the library is loaded.
     linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-fno-plt"]
     make = partial(native.compile_shared, sources, [*linking, "dicts.c"])

@@ -73,7 +73,7 @@ class Tree:
         test = getattr(node, "as")
         is_nominal = self._shape.kinds[node.feature] is Kind.NOMINAL
         question = self._question(node.feature, test.category if is_nominal else test.threshold)
-        missing_is_yes = question.asks_if_missing if is_nominal else bool(node.lean)
+        missing_is_yes = question.asks_if_missing if is_nominal else bool(node.lead)
         return Branch(question, node.link, node.link + 1, missing_is_yes)
 
     def _question(self, feature: int, test: float) -> Question:
@@ -102,7 +102,7 @@ class Tree:
             agreeing = sum(r.weight for r in self._records(slot) if r.label == leaf.vote)
         answer = leaf.vote if shape.classify else leaf.mean
         return Leaf(
-            answer=float(answer) if self._state.youth else math.nan,
+            answer=float(answer) if self._state.age else math.nan,
             is_active=slot is not None,
             rows=None if weight is None else weight / shape.tally_one,
             agreement=agreeing / weight if weight and agreeing is not None else None,
@@ -165,7 +165,7 @@ class Tree:
         """What each of this tree's predictors says of a row, which must reach `leaf`."""
         scratch = _scratch_after(self.model, row, timeless)
         ticket = self._own(scratch.ticket)
-        if not self._state.youth:
+        if not self._state.age:
             return []
         if not self._shape.classify:
             return self._regression_votes(ticket)
