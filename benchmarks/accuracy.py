@@ -11,7 +11,7 @@ import numpy as np
 
 import peers
 from dfdt.schema import Kind
-from streams import SUITE, UNBOUNDED, Stream, load, print_table
+from streams import SUITE, UNBOUNDED, Dataset, load, print_table
 
 BUDGETS_KIB = (4, 8, 16, 32, 64, 128, 256, 1024)
 
@@ -27,7 +27,7 @@ def show(title: str, scorers: dict) -> dict[str, list[float]]:
     return rows
 
 
-def no_change(stream: Stream) -> float:
+def no_change(stream: Dataset) -> float:
     return stream.percent_right(np.r_[np.nan, stream.y[:-1]])
 
 
@@ -39,7 +39,7 @@ def shuffled(score):
     return lambda stream: score(stream.shuffled())
 
 
-def without_recent_labels(stream: Stream) -> float:
+def without_recent_labels(stream: Dataset) -> float:
     """Each row is answered as a batch's are, by the model as it stood up to 16 rows before."""
     model, answers = stream.model(), []
     for start in range(0, len(stream.y), 16):
@@ -49,19 +49,19 @@ def without_recent_labels(stream: Stream) -> float:
     return stream.percent_right(np.concatenate(answers))
 
 
-def late(stream: Stream, *model) -> float:
+def late(stream: Dataset, *model) -> float:
     return stream.percent_right(next(stream.model(*model).run_delayed([(stream.x, stream.y)], 100)))
 
 
-def answers_given(stream: Stream, is_labelled: np.ndarray, *model) -> np.ndarray:
+def answers_given(stream: Dataset, is_labelled: np.ndarray, *model) -> np.ndarray:
     return stream.model(*model).run(stream.x, np.where(is_labelled, stream.y, np.nan))
 
 
-def rare(stream: Stream, *model) -> float:
+def rare(stream: Dataset, *model) -> float:
     return stream.percent_right(answers_given(stream, np.arange(len(stream.y)) % 20 == 19, *model))
 
 
-def frozen(stream: Stream, *model, only_after: bool = False) -> float:
+def frozen(stream: Dataset, *model, only_after: bool = False) -> float:
     before = np.arange(len(stream.y)) < 0.7 * len(stream.y)
     right = answers_given(stream, before, *model) == stream.y
     return 100 * right[~before if only_after else slice(None)].mean()
@@ -70,7 +70,7 @@ def frozen(stream: Stream, *model, only_after: bool = False) -> float:
 def in_other_units(scale: float, offset: float):
     """Changes the number with the widest spread, which best survives an offset in float32."""
 
-    def score(stream: Stream) -> float:
+    def score(stream: Dataset) -> float:
         numbers = stream.schema.columns_of(Kind.NUMERIC)
         column = max(numbers, key=lambda column: np.nanstd(stream.x[:, column]))
         x = stream.x.copy()
@@ -112,7 +112,7 @@ def main() -> None:
     ordered = show(
         "in recorded order",
         {
-            "dfdt-edge": Stream.accuracy,
+            "dfdt-edge": Dataset.accuracy,
             **moa,
             "no-change": no_change,
             "dfdt-edge, no recency": without_recent_labels,
@@ -120,7 +120,7 @@ def main() -> None:
     )
     show(
         "shuffled",
-        {name: shuffled(score) for name, score in {"dfdt-edge": Stream.accuracy, **moa}.items()},
+        {name: shuffled(score) for name, score in {"dfdt-edge": Dataset.accuracy, **moa}.items()},
     )
 
     def in_budget(algorithm: str, kib: int):

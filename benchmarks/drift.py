@@ -8,7 +8,7 @@ Every stream has eight uniform features, and 5% of its labels are wrong.
 import numpy as np
 
 import peers
-from streams import Stream, made_up, print_table
+from streams import Dataset, made_up, print_table
 
 STEADY = 1_000_000
 ROWS = 200_000
@@ -42,7 +42,7 @@ def sea(seed: int):
 CONCEPTS = {"plane": plane, "boxes": boxes, "SEA": sea}
 
 
-def stream_of(concepts: list, which: np.ndarray, creep: float = 0) -> Stream:
+def stream_of(concepts: list, which: np.ndarray, creep: float = 0) -> Dataset:
     """`which` picks each row's concept. Two sensors read `creep` too high by the end."""
     random = np.random.default_rng(0)
     x = random.random((len(which), 8))
@@ -51,7 +51,7 @@ def stream_of(concepts: list, which: np.ndarray, creep: float = 0) -> Stream:
     return made_up(x, y)
 
 
-def drifting(family) -> dict[str, Stream]:
+def drifting(family) -> dict[str, Dataset]:
     concepts, progress = [family(seed) for seed in range(4)], np.arange(ROWS) / ROWS
     blur = np.random.default_rng(1).uniform(-0.05, 0.05, ROWS)
     return {

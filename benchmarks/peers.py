@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from dfdt.model import Floats
-from streams import Stream
+from streams import Dataset
 
 TREE = "trees.HoeffdingTree"
 MAJORITY_TREE = "trees.HoeffdingTree -l MC"
@@ -24,7 +24,7 @@ class Run:
     rows_per_second: float
 
 
-def moa(learner: str, stream: Stream, warm_up_seconds: float = 0) -> Run:
+def moa(learner: str, stream: Dataset, warm_up_seconds: float = 0) -> Run:
     """All features are numeric. To time it, let it repeat until the JVM is warm."""
     package = find_spec("capymoa")
     if package is None:
@@ -41,7 +41,7 @@ def moa(learner: str, stream: Stream, warm_up_seconds: float = 0) -> Run:
         return Run(np.fromfile(file, "<f4"), len(stream.y) / float(output))
 
 
-def river(learner, stream: Stream) -> Run:
+def river(learner, stream: Dataset) -> Run:
     names = [feature.name for feature in stream.schema.features]
     rows = [dict(zip(names, row, strict=True)) for row in stream.x.tolist()]
     labels = (stream.y.astype(int) if stream.schema.classes else stream.y).tolist()

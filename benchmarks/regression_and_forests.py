@@ -7,14 +7,14 @@ import numpy as np
 from river import preprocessing, tree
 
 import peers
-from streams import REGRESSIONS, SUITE, Stream, load, print_table
+from streams import REGRESSIONS, SUITE, Dataset, load, print_table
 
 FOREST_RAM = 96 * 1024
 START_UP_ROWS = (100, 200, 500, 1000)
 TOLERANCES = (1, 1.25)  # standard deviations of the target
 
 
-def errors(stream: Stream, answers: np.ndarray) -> np.ndarray:
+def errors(stream: Dataset, answers: np.ndarray) -> np.ndarray:
     """No answer counts as 0, which is what River says before it has learned."""
     return np.abs(np.nan_to_num(answers) - stream.y)
 
@@ -38,7 +38,7 @@ def start_up(name: str, algorithm: str, leaves: str) -> list[float]:
     ]
 
 
-def rows_to_settle(stream: Stream, error: np.ndarray, tolerance: float) -> str:
+def rows_to_settle(stream: Dataset, error: np.ndarray, tolerance: float) -> str:
     """The first row by which 90% of the last 100 answers were within the tolerance."""
     close = np.convolve(error < tolerance * stream.y.std(), np.ones(100), "valid") >= 90
     return str(close.argmax() + 100) if close.any() else "never"
@@ -86,7 +86,7 @@ def main() -> None:
 
     def speed_ratio(name: str) -> float:
         whole = load(name)
-        stream = Stream(whole.schema, whole.x[:50_000], whole.y[:50_000])
+        stream = Dataset(whole.schema, whole.x[:50_000], whole.y[:50_000])
         theirs = peers.moa(peers.FOREST, stream, warm_up_seconds=2).rows_per_second
         return stream.rows_per_second("hybrid-forest", FOREST_RAM) / theirs
 

@@ -16,7 +16,7 @@ from river import tree
 
 import peers
 from dfdt.model import Model
-from streams import DATA, SUITE, UNBOUNDED, Stream, load, made_up, print_table
+from streams import DATA, SUITE, UNBOUNDED, Dataset, load, made_up, print_table
 
 WARM_UP_SECONDS = 2
 
@@ -30,7 +30,7 @@ def batch() -> None:
         return lambda stream: peers.moa(learner, stream, WARM_UP_SECONDS).rows_per_second
 
     timers = {
-        "dfdt-edge": Stream.rows_per_second,
+        "dfdt-edge": Dataset.rows_per_second,
         "MOA tree": moa(peers.TREE),
         "River tree": lambda stream: (
             peers.river(tree.HoeffdingTreeClassifier(), stream).rows_per_second
@@ -71,7 +71,7 @@ def best(action) -> float:
     return min(timeit.repeat(action, number=1, repeat=7))
 
 
-def clusters(features: int, classes: int, rows: int, categories: int = 0) -> Stream:
+def clusters(features: int, classes: int, rows: int, categories: int = 0) -> Dataset:
     random = np.random.default_rng(0)
     centres = random.random((10 * classes, features))
     cluster = random.integers(len(centres), size=rows)

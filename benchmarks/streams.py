@@ -22,7 +22,7 @@ UNBOUNDED = 64 * 1024**2
 
 
 @dataclass(frozen=True)
-class Stream:
+class Dataset:
     schema: Schema
     x: Floats
     y: Floats
@@ -32,7 +32,7 @@ class Stream:
     ) -> Model:
         return Model(self.schema, settings_for(algorithm, settings), ram)
 
-    def shuffled(self) -> "Stream":
+    def shuffled(self) -> "Dataset":
         order = np.random.default_rng(0).permutation(len(self.y))
         return replace(self, x=self.x[order], y=self.y[order])
 
@@ -54,18 +54,18 @@ class Stream:
 
 
 @cache
-def load(name: str) -> Stream:
+def load(name: str) -> Dataset:
     with open_table(DATA / f"{name}.csv.gz") as table:
         x, y = (np.concatenate(parts) for parts in zip(*table.batches(), strict=True))
-        return Stream(table.schema, x, y)
+        return Dataset(table.schema, x, y)
 
 
-def made_up(x: np.ndarray, y: np.ndarray, categories: int = 0) -> Stream:
+def made_up(x: np.ndarray, y: np.ndarray, categories: int = 0) -> Dataset:
     """With `categories`, every feature but the first is nominal."""
     nominal = (Kind.NOMINAL, Vocabulary(map(str, range(categories)))) if categories else ()
     features = (Feature(f"x{column}", *nominal if column else ()) for column in range(x.shape[1]))
     schema = Schema(tuple(features), "y", Vocabulary(map(str, range(int(y.max()) + 1))))
-    return Stream(schema, np.ascontiguousarray(x, np.float32), y.astype(np.float32))
+    return Dataset(schema, np.ascontiguousarray(x, np.float32), y.astype(np.float32))
 
 
 def print_table(title: str, columns, rows: dict, digits: int = 1) -> None:
