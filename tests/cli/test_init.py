@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dfdt.cli.common import ModelOptions, load_source, project_target
-from dfdt.project.config import Project, project_text, read_project
+from dfdt.project.config import ModelOptions, Project, project_text, read_project
+from dfdt.project.listener import SILENT
+from dfdt.project.sources import load_source
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 
 TOML = Path("dfdt.toml")
@@ -17,8 +18,8 @@ def test_the_project_file_stands_for_the_options_that_made_it(toolchain, pump):
     toolchain.ok(f"init pump.csv --target host {options}")
     toolchain.ok("train -o project.dfdt")
     assert Path("project.dfdt").read_bytes() == Path("direct.dfdt").read_bytes()
-    assert load_source(None, ModelOptions()).to_bytes() == Path("direct.dfdt").read_bytes()
-    assert project_target() == "host"
+    assert load_source(None, ModelOptions(), SILENT).to_bytes() == Path("direct.dfdt").read_bytes()
+    assert read_project().target == "host"
 
 
 def test_edits_count_and_the_command_line_comes_first(toolchain, pump):

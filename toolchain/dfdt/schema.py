@@ -1,7 +1,7 @@
-"""What a row looks like: its features and its label.
+"""What data files and sensors give, a `Schema`, and what the learner reads, a `LearnerRow`.
 
-The learner sees a row as float32 values in the order of `Schema.features`. A category or a class
-is its code in a `Vocabulary`, and NaN is a missing value or no label.
+Either is float32 values in order. A category or a class is its code in a `Vocabulary`, and NaN is
+a missing value or no label.
 """
 
 from collections import Counter
@@ -104,7 +104,7 @@ class Feature:
 
 @dataclass(frozen=True)
 class Schema:
-    """`classes` is None for regression."""
+    """What data files and sensors give. `classes` is None for regression."""
 
     features: tuple[Feature, ...]
     label: str
@@ -136,6 +136,18 @@ class Schema:
     def from_json(cls, fields: dict[str, Any]) -> Self:
         classes = Vocabulary.from_json(fields["classes"]) if fields["classes"] else None
         return cls(tuple(map(Feature.from_json, fields["features"])), str(fields["label"]), classes)
+
+
+@dataclass(frozen=True)
+class LearnerRow:
+    """What the learner reads: the columns that it splits on, and the classes it answers with."""
+
+    columns: tuple[Feature, ...]
+    classes: Vocabulary | None
+
+    @classmethod
+    def of(cls, schema: Schema) -> Self:
+        return cls(schema.features, schema.classes)
 
 
 def _refuse_over(count: int, limit: int, what: str) -> None:

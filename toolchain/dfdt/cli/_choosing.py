@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dfdt.cli._models import read_table
 from dfdt.cli._options import Command
+from dfdt.cli.common import TERMINAL
+from dfdt.project.sources import read_table
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def worker_options(command: Command) -> Command:
 def read_stream(path: Path, hints: Mapping[str, Any]) -> "Stream":
     from dfdt.evaluation.trials import Stream
 
-    with read_table(path, hints) as table:
+    with read_table(path, hints, TERMINAL) as table:
         return Stream.of(table)
 
 

@@ -6,15 +6,9 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli.common import (
-    json_option,
-    load_source,
-    model_options,
-    print_json,
-    project_target,
-    say,
-)
-from dfdt.project.config import ModelOptions
+from dfdt.cli.common import TERMINAL, json_option, model_options, print_json, say
+from dfdt.project.config import DEFAULT_TARGET, ModelOptions, read_project
+from dfdt.project.sources import load_source
 
 
 @click.command("build")
@@ -55,9 +49,9 @@ def command(
     from dfdt.build.targets import HOST, check_choice
     from dfdt.export.application import USER_FILE
 
-    target = target or project_target() or "esp32"
+    target = target or read_project().target or DEFAULT_TARGET
     check_choice(target, bare, board)
-    model = load_source(source, options, trained=not untrained)
+    model = load_source(source, options, TERMINAL, trained=not untrained)
     folder = output or DEFAULT_FOLDER
     may_download = not bare and target != HOST  # That takes minutes, so show it.
     build = build_project(

@@ -15,11 +15,10 @@ from dfdt.cli._choosing import (
     table_text,
     worker_options,
 )
-from dfdt.cli._models import learner_choice
 from dfdt.cli._options import FILE_OPTIONS, LEARNER_OPTIONS, SCHEMA_OPTIONS, gathering
 from dfdt.cli.common import ModelOptions, json_option, print_json, progress, say
-from dfdt.errors import UserError
 from dfdt.project.config import PROJECT_FILE, read_project
+from dfdt.project.sources import data_path
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
@@ -64,8 +63,7 @@ def command(
     from dfdt.evaluation.workers import run_trials, workers
 
     project = read_project()
-    if not (paths := data or (project.data and (project.data,))):
-        raise UserError("No data file was given. Name one, or run `toolchain init DATA` first.")
+    paths = data or (data_path(None),)
     budgets = _budgets(algorithms, options, project.options.ram)
     if PROJECT_FILE.exists():
         say(f"Using {PROJECT_FILE}, but not its algorithm or settings.")
@@ -101,7 +99,7 @@ def _budgets(
     for word in map(str.strip, ",".join(asked or ["paper"]).split(",")):
         for name in groups.get(word, [word]):
             choice = ModelOptions(options.ram or project_ram, name, options.settings)
-            settings, ram = learner_choice(choice)
+            settings, ram = choice.learner()
             is_ample = name in PAPER_ALGORITHMS and options.ram is None
             budgets[settings.algorithm] = None if is_ample else ram
     return budgets

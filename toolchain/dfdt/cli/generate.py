@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from dfdt.cli._report import describe_plan
-from dfdt.cli.common import ModelOptions, json_option, load_source, model_options, print_json, say
+from dfdt.cli.common import TERMINAL, ModelOptions, json_option, model_options, print_json, say
+from dfdt.project.sources import load_source
 
 
 @click.command("generate")
@@ -36,7 +37,7 @@ def command(
     """
     from dfdt.export.library import write_library
 
-    model = load_source(source, options, trained=not untrained)
+    model = load_source(source, options, TERMINAL, trained=not untrained)
     files = write_library(model, output, name, trained=not untrained)
     if as_json:
         print_json({"library": output, "files": files, "state_bytes": model.plan.state_bytes})

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._models import learner_choice, read_table
 from dfdt.cli._report import describe_plan
-from dfdt.cli.common import ModelOptions, json_option, model_options, print_json, say
+from dfdt.cli.common import TERMINAL, ModelOptions, json_option, model_options, print_json, say
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.project.config import PROJECT_FILE, Project, project_text
+from dfdt.project.sources import read_table
 
 
 @click.command("init")
@@ -31,8 +31,8 @@ def command(data: Path, target: str, force: bool, options: ModelOptions, as_json
     if PROJECT_FILE.exists() and not force:
         raise UserError(f"{PROJECT_FILE} already exists. Edit it, or replace it with --force.")
     check_choice(target, bare=False, board=None)
-    settings, ram = learner_choice(options)
-    with read_table(data, options.hints) as table:
+    settings, ram = options.learner()
+    with read_table(data, options.hints, TERMINAL) as table:
         schema = table.schema
     plan = plan_bytes(schema, settings, ram)
 

@@ -12,10 +12,10 @@ import click
 from dfdt.cli._output import keep_stdout_clear, refuse_to_overwrite
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
+    TERMINAL,
     ModelOptions,
     json_option,
     model_options,
-    open_session,
     print_json,
     progress,
     say,
@@ -24,6 +24,7 @@ from dfdt.errors import UserError
 from dfdt.files import replacing, write_atomically
 from dfdt.outputs import check_predictions_output, check_report_output, is_model_file
 from dfdt.project.config import PROJECT_FILE, read_project
+from dfdt.project.sources import open_session
 from dfdt.schema import Schema
 from dfdt.text import printable
 
@@ -102,7 +103,7 @@ def command(
             raise UserError("--json takes standard output. Give --predictions a file.")
         keep_stdout_clear()
     with (
-        open_session(data, saved, options) as (model, table),
+        open_session(data, saved, options, TERMINAL) as (model, table),
         _writing(predictions, model.schema) as write,
         progress("Learning", table.rows) as advance,
     ):

@@ -6,7 +6,8 @@ import click
 
 from dfdt.cli._board import BoardOptions, board_options, connect
 from dfdt.cli._streaming import require_agreement, run_stream, tell_result
-from dfdt.cli.common import ModelOptions, file_options, json_option, open_data, print_json
+from dfdt.cli.common import TERMINAL, ModelOptions, file_options, json_option, print_json
+from dfdt.project.sources import open_data
 
 
 @click.command("stream")
@@ -22,7 +23,7 @@ def command(data: Path, board: BoardOptions, options: ModelOptions, as_json: boo
     """
     with connect(board) as device:
         twin = device.untrained_model()
-        with open_data(data, options, twin.schema) as table:
+        with open_data(data, options, twin.schema, TERMINAL) as table:
             result = run_stream(device, twin, table.batches, table.rows)
     (print_json if as_json else tell_result)(result)
     require_agreement(result)

@@ -7,10 +7,10 @@ import click
 from dfdt.cli._output import refuse_to_overwrite
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
+    TERMINAL,
     ModelOptions,
     json_option,
     model_options,
-    open_session,
     print_json,
     progress,
     say,
@@ -19,6 +19,7 @@ from dfdt.errors import UserError
 from dfdt.files import keep_copy, locked, write_atomically
 from dfdt.outputs import is_model_file
 from dfdt.project.config import read_project
+from dfdt.project.sources import open_session
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -51,7 +52,7 @@ def command(
     if _is_occupied(output) and not force and not is_model_file(output):
         raise UserError(f"{output} exists and is not a model. Give another path, or add --force.")
     with (
-        open_session(data, saved, options) as (model, table),
+        open_session(data, saved, options, TERMINAL) as (model, table),
         progress("Learning", table.rows) as advance,
     ):
         outcome = simulate(model, table.batches(), Labelling(), lambda batch: advance(len(batch)))

@@ -15,9 +15,7 @@ from dfdt.cli._choosing import (
     table_text,
     worker_options,
 )
-from dfdt.cli._models import learner_choice
 from dfdt.cli.common import ModelOptions, json_option, model_options, print_json, progress, say
-from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.project.config import (
     DEFAULT_TARGET,
@@ -27,6 +25,7 @@ from dfdt.project.config import (
     read_project,
     update_project,
 )
+from dfdt.project.sources import data_path
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
@@ -75,10 +74,9 @@ def command(
     from dfdt.evaluation.workers import workers
 
     project = read_project()
-    if not (data := data or project.data):
-        raise UserError("No data file was given. Name one, or run `toolchain init DATA` first.")
+    data = data_path(data)
     merged = options.over(project.options)
-    start, ram = learner_choice(merged)
+    start, ram = merged.learner()
     algorithms = [options.algorithm] if options.algorithm else ALGORITHMS
     if PROJECT_FILE.exists():
         say(f"Using {PROJECT_FILE}.")

@@ -17,7 +17,7 @@ from dfdt.codegen.shape import Pools, Shape
 from dfdt.codegen.templating import render
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
-from dfdt.schema import Schema
+from dfdt.schema import LearnerRow, Schema
 from dfdt.settings import Settings
 
 DEFAULT_RAM = 32 * 1024
@@ -61,7 +61,7 @@ def parse_bytes(size: str | int) -> int:
 def plan_bytes(schema: Schema, settings: Settings, ram: int) -> BytePlan:
     if ram > MAX_RAM:
         raise UserError(f"A budget of {ram:,} bytes is over the limit. Give at most 1024M.")
-    shape = Shape.of(schema, settings)
+    shape = Shape.of(LearnerRow.of(schema), settings)
     if settings.grace_period > shape.heaviest_leaf // 2:
         raise UserError(
             "A leaf of a compact tree, as in dfdt-edge or regression, can't wait that long. "

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from dfdt.schema import Kind, Schema
+from dfdt.schema import Kind, LearnerRow
 from dfdt.settings import Settings, Switches
 
 
@@ -26,18 +26,18 @@ class Shape(Switches):
     members: tuple[()] = ()  # a single tree has none
 
     @classmethod
-    def of(cls, schema: Schema, settings: Settings) -> "Shape":
+    def of(cls, row: LearnerRow, settings: Settings) -> "Shape":
         switches = settings.switches
-        if not schema.classes:
+        if not row.classes:
             switches |= {"compact": True, "split_criterion": "variance"}
         prediction = settings.leaf_prediction
         return cls(
             **switches,
-            kinds=tuple(feature.kind for feature in schema.features),
-            categories=tuple(f.categories.capacity if f.categories else 0 for f in schema.features),
-            classes=schema.classes.capacity if schema.classes else 2,
-            classify=schema.classes is not None,
-            linear=prediction == "mix" if schema.classes else prediction != "mc",
+            kinds=tuple(feature.kind for feature in row.columns),
+            categories=tuple(f.categories.capacity if f.categories else 0 for f in row.columns),
+            classes=row.classes.capacity if row.classes else 2,
+            classify=row.classes is not None,
+            linear=prediction == "mix" if row.classes else prediction != "mc",
         )
 
     def _columns(self, wanted: Kind) -> list[int]:

@@ -206,8 +206,7 @@ class Learner(Idle):
             self.rebuild(grown.schema, f"There is no room for {grown.causes[0]}")
             self._feature_growths += grown.adds_features
         else:
-            self.model.schema = grown.schema
-            vars(self.model).pop("layout_id", None)  # it was cached, and covers features' names
+            self.model.use_names(grown.schema)
         self.name_labels(labels)
         self.order = list(dict.fromkeys([*self.order, *table.columns]))
         self._write_notes()

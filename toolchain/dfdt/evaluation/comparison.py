@@ -7,7 +7,7 @@ from statistics import fmean, pstdev
 
 from dfdt.codegen.shape import Shape
 from dfdt.evaluation.trials import Result, Trial
-from dfdt.schema import Schema
+from dfdt.schema import LearnerRow, Schema
 from dfdt.settings import PAPER_ALGORITHMS, Settings, settings_for
 
 GRACE_PERIODS = (100, 400, 1000)
@@ -20,7 +20,7 @@ def grid(schema: Schema, algorithm: str, fixed: Mapping[str, object]) -> list[Se
     if algorithm not in PAPER_ALGORITHMS:
         return [preset]
     # A compact tree keeps tau as a floor under the adaptive threshold. Others ignore it.
-    ignores_tau = preset.adaptive_tie and not Shape.of(schema, preset).compact
+    ignores_tau = preset.adaptive_tie and not Shape.of(LearnerRow.of(schema), preset).compact
     points = product(GRACE_PERIODS, (preset.tau,) if ignores_tau else TIE_THRESHOLDS)
     runs = (settings_for(algorithm, {"grace_period": g, "tau": t, **fixed}) for g, t in points)
     return list(dict.fromkeys(runs))

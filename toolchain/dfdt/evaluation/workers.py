@@ -9,6 +9,7 @@ from joblib import Parallel, delayed, parallel_config
 from dfdt.codegen.shape import Shape
 from dfdt.errors import UserError
 from dfdt.evaluation.trials import Result, Stream, Trial, run_trial
+from dfdt.schema import LearnerRow
 
 SECONDS_TO_CONNECT = 5
 
@@ -46,7 +47,9 @@ def run_trials(
     jobs: defaultdict[Hashable, list[Trial]] = defaultdict(list)
     for trial in dict.fromkeys(trials):
         forest = tuple(trial.settings.forest_switches.values())
-        jobs[Shape.of(stream.schema, trial.settings), forest, trial.ram].append(trial)
+        jobs[Shape.of(LearnerRow.of(stream.schema), trial.settings), forest, trial.ram].append(
+            trial
+        )
     results: dict[Trial, Result] = {}
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
     for done in parallel(delayed(_run_job)(stream, job) for job in jobs.values()):

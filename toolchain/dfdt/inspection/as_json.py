@@ -53,7 +53,7 @@ def _tree(tree: Tree) -> Json:
     schema = tree.model.schema
     return {
         "name": tree.name,
-        "features": [schema.features[column].name for column in tree.columns],
+        "features": [tree.model.learner_row.columns[column].name for column in tree.columns],
         "nodes": [_node(schema, entry) for entry in walk(tree)],
         "latest_attempt": _attempt(tree.latest_attempt()),
     }

@@ -42,7 +42,7 @@ def bytes_used(model: Model) -> Iterator[str]:
 def forest(trees: Sequence[Tree]) -> Iterator[str]:
     yield f"Forest: {counted(len(trees), 'tree')}; --tree N shows another"
     for number, tree in enumerate(trees, 1):
-        features = tree.model.schema.features
+        features = tree.model.learner_row.columns
         sees = listing(features[column].name for column in tree.columns)
         yield f"  {number:>3}  {tree.name}: {counted(tree.pools_used[0], 'node')} on {sees}"
 

@@ -78,7 +78,7 @@ class Tree:
 
     def _question(self, feature: int, test: float) -> Question:
         column = self.columns[feature]
-        named = self.model.schema.features[column]
+        named = self.model.learner_row.columns[column]
         if self._shape.kinds[feature] is Kind.NOMINAL:
             return Question(column, named, category=int(test))
         return Question(column, named, threshold=test)
@@ -153,7 +153,7 @@ class Tree:
         return Attempt(
             best=self._question(best, attempt.threshold) if best < count else None,
             best_merit=attempt.best_merit,
-            second=self.model.schema.features[self.columns[second]] if second < count else None,
+            second=self.model.learner_row.columns[self.columns[second]] if second < count else None,
             second_merit=attempt.second_merit,
             gap=float(np.float32(attempt.best_merit - attempt.second_merit)),
             epsilon=attempt.epsilon,
@@ -208,7 +208,7 @@ class Tree:
 def trees_of(model: Model) -> list[Tree]:
     """A forest's full tree comes first, if it has one. The rest are named for their places."""
     shape, pools = model.plan.shape, model.plan.pools
-    every_column = list(range(len(model.schema.features)))
+    every_column = list(range(len(model.learner_row.columns)))
     if not isinstance(shape, ForestShape):
         assert pools
         return [Tree(model, "the tree", every_column, shape, pools)]

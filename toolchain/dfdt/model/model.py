@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +21,7 @@ from dfdt.files import keep_copy, locked, write_atomically
 from dfdt.model import saved
 from dfdt.model.python_notes import PythonNotes
 from dfdt.outputs import check_model_output
-from dfdt.schema import Schema
+from dfdt.schema import LearnerRow, Schema
 from dfdt.settings import Settings, settings_for
 from dfdt.threads import Turns, exclusive
 
@@ -68,7 +67,17 @@ class Model:
         """Take turns with an owner that calls the C itself."""
         self._lock = lock
 
-    @cached_property
+    @property
+    def learner_row(self) -> LearnerRow:
+        return LearnerRow.of(self.schema)
+
+    def use_names(self, schema: Schema) -> None:
+        """Take a schema that differs only in names: a spare feature's, or a new class's."""
+        if _room_in(schema) != _room_in(self.schema):
+            raise ValueError("The schemas differ in more than names.")
+        self.schema = schema
+
+    @property
     def layout_id(self) -> int:
         """Equal for two models exactly when the state of one means the same in the other."""
         vocabularies = [feature.categories for feature in self.schema.features]
@@ -307,6 +316,11 @@ class Model:
 
     def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
         return self.from_bytes, (self.to_bytes(),)
+
+
+def _room_in(schema: Schema) -> list[object]:
+    features = [(f.kind, f.categories and f.categories.capacity) for f in schema.features]
+    return [*features, schema.classes and schema.classes.capacity]
 
 
 def _column(values: ArrayLike, rows: int, what: str) -> Floats:

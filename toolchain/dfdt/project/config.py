@@ -56,6 +56,14 @@ class ModelOptions:
             {**hints, **self.hints},
         )
 
+    def learner(self) -> tuple["Settings", int]:
+        """The settings and the budget in bytes, with defaults for what was not asked for."""
+        from dfdt.codegen.plan import DEFAULT_RAM, parse_bytes
+        from dfdt.settings import DEFAULT_ALGORITHM, settings_for
+
+        settings = settings_for(self.algorithm or DEFAULT_ALGORITHM, self.settings)
+        return settings, DEFAULT_RAM if self.ram is None else parse_bytes(self.ram)
+
 
 @dataclass(frozen=True)
 class Project:
