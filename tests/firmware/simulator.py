@@ -12,9 +12,10 @@ import cffi
 import numpy as np
 
 from dfdt.codegen.native import compiler
-from dfdt.codegen.render import EXACT_FLAGS, render_library
+from dfdt.codegen.render import EXACT_FLAGS
 from dfdt.data.synthetic import sensor_schema
 from dfdt.export.application import NAMES_BYTES, application_files
+from dfdt.export.library import render_library
 from dfdt.model import Model
 from dfdt.schema import Feature, Schema, Vocabulary
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for

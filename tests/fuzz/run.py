@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dfdt.codegen.render import render_library
+from dfdt.export.library import render_library
 from firmware.simulator import compile_firmware, small_model
 from fuzz.arff_target import SAMPLES
 from learner.cases import model_of, stream

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from dfdt.codegen import forest
-from dfdt.codegen.render import render_library
 from dfdt.errors import UserError
+from dfdt.export.library import render_library
 from learner.cases import accuracy, model_of, stream
 
 STEADY = 1_000_000

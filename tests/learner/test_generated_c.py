@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dfdt.codegen.render import render_library
+from dfdt.codegen.plan import plan_bytes
+from dfdt.codegen.render import render_learner
 from dfdt.errors import UserError
+from dfdt.export.library import render_library
 from dfdt.model import Model
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import ALGORITHMS, settings_for
@@ -93,6 +95,22 @@ def assert_driver_matches_host(folder, model, x, y, weights, *arguments):
         answers, np.nan_to_num(expected, nan=-1) if model.schema.classes else expected
     )
     assert result.stdout[4 * len(x) :] == twin.state()
+
+
+@pytest.mark.parametrize("kinds", ["n", "c"])
+@pytest.mark.parametrize(
+    ("classes", "algorithm", "prediction"),
+    [(0, "dfdt-edge", "mix"), (0, "vfdt", "mc"), (2, "vfdt", "mc"), (2, "random-forest", "nba")],
+)
+def test_a_bare_configuration_has_no_unused_code(
+    kinds, classes, algorithm, prediction, tmp_path, program
+):
+    settings = settings_for(algorithm, {"leaf_prediction": prediction, "drift_detector": "none"})
+    files = render_learner(plan_bytes(schema_of(kinds, classes), settings, 32 * 1024), layout_id=0)
+    for file, text in files.items():
+        (tmp_path / file).write_text(text)
+    sources = [file for file in files if file.endswith(".c")]
+    compile_in(tmp_path, program("clang-22"), *STRICT, "-fsyntax-only", *sources)
 
 
 @pytest.mark.parametrize("seed", range(32))

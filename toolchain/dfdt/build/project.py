@@ -5,11 +5,11 @@ from typing import Any
 
 from dfdt.build.record import MODEL_FILE, RECORD_FILE
 from dfdt.build.targets import BAUD, CHECKPOINT_OFFSET, CHIPS, HOST
-from dfdt.codegen.render import EXACT_FLAGS, render_library
+from dfdt.codegen.render import EXACT_FLAGS
 from dfdt.codegen.templating import render
 from dfdt.errors import UserError
 from dfdt.export.application import USER_FILE, application_files, checkpoint_partition_bytes
-from dfdt.export.library import write_files
+from dfdt.export.library import render_library, write_files
 from dfdt.files import FIRMWARE, text_digest, write_atomically
 from dfdt.model import Model
 

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 from itertools import count
 
-from dfdt.codegen.shape import Pools, Shape, unsigned_type
+from dfdt.codegen.shape import Pools, Shape, Variant, unsigned_type
 from dfdt.schema import Kind
 
 # The Hybrid Forest paper's P_confidence: the chance that random draws would cover a given feature.
@@ -33,9 +33,21 @@ class ForestShape:
     seed: int
     weighted_vote: bool
 
-    # The forest's code shares the trees' arithmetic, tallies and labels.
-    def __getattr__(self, name: str) -> object:
-        return getattr(object.__getattribute__(self, "whole"), name)
+    @property
+    def features(self) -> int:
+        return self.whole.features
+
+    @property
+    def classes(self) -> int:
+        return self.whole.classes
+
+    @property
+    def classify(self) -> bool:
+        return self.whole.classify
+
+    @property
+    def variant(self) -> Variant:
+        return self.whole.variant
 
     @property
     def members(self) -> tuple[Member, ...]:

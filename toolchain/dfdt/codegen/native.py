@@ -82,11 +82,9 @@ def _write_binding(plan: BytePlan, binding: Path) -> None:
     import cffi
     from cffi.recompiler import make_py_source
 
-    header = render_learner(plan, layout_id=0)["dfdt.h"]
-    api = header[header.index('extern "C" {') + len('extern "C" {') : header.rindex("#ifdef")]
     ffi = cffi.FFI()
     ffi.cdef(render("learner/types.h.j2", shape=plan.shape, pools=plan.pools))
-    ffi.cdef("\n".join(line for line in api.splitlines() if not line.startswith("#")))
+    ffi.cdef(render("declarations.h.j2", shape=plan.shape, features=[], class_symbols=[]))
     ffi.cdef(render("python/batch.h.j2", shape=plan.shape))
     code = io.StringIO()
     make_py_source(ffi, "binding", code)  # ffi.emit_python_code would print to standard output

@@ -62,10 +62,10 @@ def plan_bytes(schema: Schema, settings: Settings, ram: int) -> BytePlan:
     if ram > MAX_RAM:
         raise UserError(f"A budget of {ram:,} bytes is over the limit. Give at most 1024M.")
     shape = Shape.of(LearnerRow.of(schema), settings)
-    if settings.grace_period > shape.heaviest_leaf // 2:
+    if settings.grace_period > shape.variant.heaviest_leaf // 2:
         raise UserError(
             "A leaf of a compact tree, as in dfdt-edge or regression, can't wait that long. "
-            f"Give a grace_period of at most {shape.heaviest_leaf // 2}."
+            f"Give a grace_period of at most {shape.variant.heaviest_leaf // 2}."
         )
     # Planning needs Jinja and a C parser, which take longer to import than a short run takes.
     plan: BytePlan = cached(

@@ -1,35 +1,17 @@
-"""The C library for a model."""
+"""The learner's C, from its byte plan."""
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dfdt.codegen.plan import BytePlan
-from dfdt.codegen.templating import c_bytes, render, without_unused_functions
+from dfdt.codegen.templating import render
 from dfdt.errors import UserError
 from dfdt.schema import Schema
-
-if TYPE_CHECKING:
-    from dfdt.model import Model
 
 FORMAT_VERSION = 1
 # Small code, and no fused multiply-add, which would round differently from the host.
 EXACT_FLAGS = ("-Os", "-ffp-contract=off", "-DDFDT_CONTRACTION_IS_OFF")
-
-
-def render_library(model: "Model", name: str = "dfdt", trained: bool = True) -> dict[str, str]:
-    """File names and their text. Every C symbol starts with `name`."""
-    _check_prefix(name, model.plan)
-    has_learned = trained and model.stats().rows_seen > 0
-    start = render(
-        "start.c.j2",
-        name,
-        tuning=model.settings.tuning,
-        # C fills the rest of an array with zeros.
-        warm_start=c_bytes(model.state().rstrip(b"\0")) if has_learned else "",
-    )
-    files = render_learner(model.plan, model.layout_id, name, model.schema)
-    return {**files, f"{name}_start.c": start}
 
 
 def render_learner(
@@ -60,10 +42,10 @@ def render_learner(
             title=member.title,
             shape=member.shape,
         )
-    return {file: without_unused_functions(text) for file, text in files.items()}
+    return files
 
 
-def _check_prefix(name: str, plan: BytePlan) -> None:
+def check_prefix(name: str, plan: BytePlan) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", name):
         raise UserError(
             f"{name!r} can't be a C prefix. Use a letter, then up to 39 letters, digits or _."

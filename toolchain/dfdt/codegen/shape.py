@@ -12,6 +12,21 @@ def unsigned_type(values: int) -> str:
     return next(f"uint{bits}_t" for bits in (8, 16, 32) if values <= 2**bits)
 
 
+@dataclass(frozen=True)
+class Variant:
+    """A way of keeping and weighing statistics. Its templates are in the folder of its name."""
+
+    name: str
+    tally_type: str
+    tally_one: int  # the tally of one row
+    heaviest_leaf: int  # in rows
+    largest_number: str  # a C literal
+
+
+COMPACT = Variant("compact", "uint16_t", 8, 2**12, "0x1p108f")
+EXACT = Variant("exact", "uint32_t", 256, 2**22, "0x1p50f")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Shape(Switches):
     """It holds no names, so schemas that differ only in names share one compiled library."""
@@ -92,47 +107,81 @@ class Shape(Switches):
         return "int32_t" if self.features <= 8192 else "int64_t"
 
     @property
-    def tally_type(self) -> str:
-        return "uint16_t" if self.compact else "uint32_t"
+    def variant(self) -> Variant:
+        return COMPACT if self.compact else EXACT
 
     @property
-    def tally_one(self) -> int:
-        return 8 if self.compact else 256
+    def belief(self) -> str:
+        return "mean" if not self.classify else "vote" if self.compact else "counts"
 
     @property
-    def heaviest_leaf(self) -> int:
-        return 2**12 if self.compact else 2**22
+    def predictor(self) -> str:
+        """What makes the answer. It has a file in each of predict/, teach/ and explain/."""
+        if not self.classify:
+            return "regression"
+        return "mixer" if self.mixes else "majority_or_bayes"
+
+    @property
+    def measures_entropy(self) -> bool:
+        return self.split_criterion == "info_gain" or bool(self.rules)
 
     @property
     def sections(self) -> list[str]:
         """The templates that make up this learner, in order."""
-        belief = "mean" if not self.classify else "vote" if self.compact else "counts"
-        votes = self.classify and self.mixes
-        wanted = {
+        api = {"calls": not self.is_member, "saved_form": not self.is_member}
+        wanted = self._predicting_sections() | self._learning_sections() | api
+        return [f"learner/{section}" for section, is_wanted in wanted.items() if is_wanted]
+
+    def _predicting_sections(self) -> dict[str, object]:
+        """These only read the state, and need nothing from those that learn."""
+        variant, votes = self.variant.name, self.predictor == "mixer"
+        asks_bayes = self.classify and self.leaf_prediction != "mc"
+        # A forest takes its probabilities from its trees' answers.
+        weighs_classes = self.classify and not self.is_member
+        return {
             "arithmetic": True,
             "labels": True,
+            f"{variant}/logs": True,
+            "row": True,
+            "descent": True,
+            "predict/inputs": self.linear,
+            "predict/recency": self.mixes,
+            "predict/odds": votes or (asks_bayes and weighs_classes),
+            "predict/bayes": asks_bayes,
+            "predict/ranking": votes,
+            "predict/linear": votes and self.linear,
+            "predict/situation": votes,
+            f"predict/{self.predictor}": True,
+            "predict/mixer_probabilities": weighs_classes and votes,
+            f"{variant}/leaf_weights": weighs_classes and not votes,
+            "predict/leaf_probabilities": weighs_classes and not votes,
+            "answer": True,
+        }
+
+    def _learning_sections(self) -> dict[str, object]:
+        variant = self.variant.name
+        return {
+            "roots": True,
             "history": self.adaptive_tie
             or self.adaptive_grace
             or self.rules
             or self.drift_detector == "eddm",
-            "row": True,
+            f"{variant}/moments": self.numbers or not self.classify,
             "record": True,
             "pool": True,
             "leaf": True,
-            f"belief/{belief}": True,
-            "predict/scale": self.scales,
-            "predict/inputs": self.linear,
-            "predict/recency": self.mixes,
-            "predict/bayes": self.classify and self.leaf_prediction != "mc",
-            "predict/ranking": votes,
-            "predict/linear": votes and self.linear,
-            "predict/mixer": votes,
-            "predict/majority_or_bayes": self.classify and not self.mixes,
-            "predict/regression": not self.classify,
+            f"belief/{self.belief}": True,
+            "teach/scale": self.scales,
+            "teach/recency": self.mixes,
+            "teach/linear": self.predictor == "mixer" and self.linear,
+            f"teach/{self.predictor}": True,
             "split/criterion": True,
             "split/lanes": True,
+            f"{variant}/bell": self.numbers,
             "split/numbers": self.numbers,
+            f"{variant}/search": self.numbers,
             "split/cells": self.cells,
+            f"{variant}/evidence": True,
             "split/rules": self.rules,
             "split/decision": True,
             "split/children": True,
@@ -142,10 +191,7 @@ class Shape(Switches):
             "drift/recovery": self.drift_detector,
             "tree": True,
             "invariants": True,
-            "calls": not self.is_member,
-            "saved_form": not self.is_member,
         }
-        return [f"learner/{section}" for section, is_wanted in wanted.items() if is_wanted]
 
 
 @dataclass(frozen=True)

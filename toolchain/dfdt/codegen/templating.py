@@ -1,8 +1,6 @@
 """Jinja, set up to write C."""
 
-import re
 import textwrap
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -44,23 +42,6 @@ def c_bytes(data: bytes) -> str:
     """The body of an initialiser for an array of bytes."""
     rows = (data[start : start + 16].hex(" ") for start in range(0, len(data), 16))
     return "\n".join(f"    0x{row.replace(' ', ', 0x')}," for row in rows)
-
-
-_COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"
-_STATIC_FUNCTION = re.compile(
-    rf"^(?:{_COMMENT}\n)?(?:SMALL )?static [^=;(]*?(\w+)\([^;{{]*\{{\n.*?^\}}\n\n?", re.M | re.S
-)
-
-
-def without_unused_functions(source: str) -> str:
-    """Each section offers what any configuration might call; one configuration calls a part."""
-    while True:
-        mentions = Counter(re.findall(r"(\w+)\(", re.sub(_COMMENT, "", source)))
-        unused = [f[0] for f in _STATIC_FUNCTION.finditer(source) if mentions[f[1]] == 1]
-        if not unused:
-            return source
-        for function in unused:
-            source = source.replace(function, "")
 
 
 @cache

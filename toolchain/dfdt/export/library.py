@@ -1,12 +1,12 @@
-"""A generated library on disk."""
+"""A model's C library, as text and on disk."""
 
 import json
 from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 
-from dfdt.codegen.render import EXACT_FLAGS, render_library
-from dfdt.codegen.templating import render
+from dfdt.codegen.render import EXACT_FLAGS, check_prefix, render_learner
+from dfdt.codegen.templating import c_bytes, render
 from dfdt.errors import UserError
 from dfdt.files import text_digest, write_atomically
 from dfdt.model import Model
@@ -16,6 +16,21 @@ from dfdt.text import listing
 RECORD = ".dfdt-generated.json"
 _MANIFESTS = ("CMakeLists.txt", "library.json", "library.properties")
 _PARTS = (".c", "_start.c", "_full.c", "_weak.c")  # the last two are a forest's
+
+
+def render_library(model: Model, name: str = "dfdt", trained: bool = True) -> dict[str, str]:
+    """File names and their text. Every C symbol starts with `name`."""
+    check_prefix(name, model.plan)
+    has_learned = trained and model.stats().rows_seen > 0
+    start = render(
+        "start.c.j2",
+        name,
+        tuning=model.settings.tuning,
+        # C fills the rest of an array with zeros.
+        warm_start=c_bytes(model.state().rstrip(b"\0")) if has_learned else "",
+    )
+    files = render_learner(model.plan, model.layout_id, name, model.schema)
+    return {**files, f"{name}_start.c": start}
 
 
 def write_library(

@@ -45,7 +45,7 @@ def explain(tree: Tree, row: Floats, timeless: bool = False) -> Explanation:
         path=path,
         leaf_index=index,
         leaf=leaf,
-        votes=tree.votes(row, index, timeless),
+        votes=tree.votes(row, timeless),
         attempt=attempt,
         remark=remark,
     )

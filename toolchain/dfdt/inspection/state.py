@@ -24,8 +24,6 @@ VERDICTS = (
     *("split_by_gap", "split_by_tie", "deferred", "held_as_worthless"),
     *("held_by_c3", "held_by_c4", "held_by_c5", "held_by_c6", "held_for_room"),
 )
-_MAJORITY, _BAYES, _MEAN = "the leaf's majority", "naive Bayes", "the leaf's mean"
-_LEAF_MODEL, _LAST_LABEL = "the leaf's linear model", "the last label"
 
 
 @dataclass(frozen=True)
@@ -104,16 +102,16 @@ class Tree:
         return Leaf(
             answer=float(answer) if self._state.age else math.nan,
             is_active=slot is not None,
-            rows=None if weight is None else weight / shape.tally_one,
+            rows=None if weight is None else weight / shape.variant.tally_one,
             agreement=agreeing / weight if weight and agreeing is not None else None,
         )
 
     def path(self, row: Floats) -> list[Step]:
-        lib, copy = self._copy_alone()
+        compiled, copy = self._copy_alone()
         view = row[self.columns].tolist()
         steps, index = [], ROOT
         while isinstance(node := self.node(index), Branch):
-            index = lib.child_at(copy, index, view)
+            index = compiled.lib.child_at(copy, index, view)
             steps.append(Step(node, float(row[node.question.column]), index == node.yes))
         return steps
 
@@ -125,11 +123,11 @@ class Tree:
         slot = self._slot(self._state.nodes[leaf])
         if slot is None or len(list(self._records(slot))) < 2:
             return None
-        lib, copy = self._copy_alone()
-        lib.weigh_split_at(copy, leaf)
+        compiled, copy = self._copy_alone()
+        compiled.lib.weigh_split_at(copy, leaf)
         return self._attempt(copy.state.attempt)
 
-    def _copy_alone(self) -> tuple[Any, Any]:
+    def _copy_alone(self) -> tuple[native.Native, Any]:
         """A copy of this tree as a model of its own, and the library that runs it."""
         ffi, plan, state = self.model.ffi, self.model.plan, self._state
         size, start = ffi.sizeof(state), 0
@@ -142,7 +140,7 @@ class Tree:
         compiled = native.load(plan)
         copy = compiled.ffi.new("dfdt_t *")
         compiled.ffi.buffer(copy)[start : start + size] = ffi.buffer(ffi.addressof(state))
-        return compiled.lib, copy
+        return compiled, copy
 
     def _attempt(self, attempt: Any) -> Attempt | None:
         lib = self.model.lib
@@ -161,48 +159,19 @@ class Tree:
             verdict=verdicts[attempt.verdict],
         )
 
-    def votes(self, row: Floats, leaf: int, timeless: bool) -> list[Vote]:
-        """What each of this tree's predictors says of a row, which must reach `leaf`."""
-        scratch = _scratch_after(self.model, row, timeless)
-        ticket = self._own(scratch.ticket)
-        if not self._state.age:
-            return []
-        if not self._shape.classify:
-            return self._regression_votes(ticket)
-        if self._shape.mixes:
-            return self._mixed_votes(ticket, leaf)
-        if self._shape.leaf_prediction != "nba":
-            return []
-        slot = self._slot(self._state.nodes[leaf])
-        least = max(self.model.settings.nb_threshold * self._shape.tally_one, 1)
-        bayes = [Vote(_BAYES, ticket.bayes)] if slot and slot.weight >= least else []
-        return [Vote(_MAJORITY, ticket.majority), *bayes]
-
-    def _mixed_votes(self, ticket: Any, leaf: int) -> list[Vote]:
-        if not ticket.was_held:
-            is_majority = ticket.guess == self._leaf(self._state.nodes[leaf]).answer
-            return [Vote(_MAJORITY if is_majority else _LAST_LABEL, ticket.guess, 1.0)]
-        lib, copy = self._copy_alone()
-        voters = [_MAJORITY, "the leaf's last label", _LAST_LABEL, "the linear model", _BAYES]
-        worths = [lib.worth_of_vote(copy, ticket.age, cell) for cell in ticket.cells]
-        total = sum(max(worth, 0) for worth in worths) or 1
+    def votes(self, row: Floats, timeless: bool) -> list[Vote]:
+        """What each of this tree's predictors says of a row."""
+        compiled, copy = self._copy_alone()
+        told = compiled.ffi.new("votes_t *")
+        compiled.lib.explain_votes(copy, row[self.columns].tolist(), timeless, told)
         return [
-            Vote(voter, vote, worth / total)
-            for voter, vote, worth in zip(voters, ticket.votes, worths, strict=True)
-            if worth >= 0
+            Vote(
+                compiled.ffi.string(vote.voter).decode(),
+                vote.answer,
+                None if math.isnan(vote.weight) else vote.weight,
+            )
+            for vote in told.votes[0 : told.count]
         ]
-
-    def _regression_votes(self, ticket: Any) -> list[Vote]:
-        if not self._shape.mixes:
-            linear = [Vote(_LEAF_MODEL, ticket.model)] if self._shape.linear else []
-            return [Vote(_MEAN, ticket.mean), *linear]
-        # The blend is the mean plus a share of each offset from it, so the mean has what is left.
-        voters = [_LEAF_MODEL, "the shared linear model", _LAST_LABEL, "the mean + the last error"]
-        others = zip(voters, ticket.opinions, self._state.shares, strict=True)
-        votes = [
-            Vote(name, ticket.mean + offset, share) for name, offset, share in others if offset
-        ]
-        return [Vote(_MEAN, ticket.mean, 1 - sum(vote.weight or 0 for vote in votes)), *votes]
 
 
 def trees_of(model: Model) -> list[Tree]:
