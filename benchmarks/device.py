@@ -32,7 +32,7 @@ from dfdt_host.device import Device
 from dfdt_host.emulator import emulate
 from dfdt_host.link import Link
 from dfdt_host.ports import open_port
-from dfdt_host.stream import Stream
+from dfdt_host.stream import TwinCheck
 
 ROOT = Path(__file__).resolve().parents[1]
 ELECTRICITY = ROOT.parent / "shared" / "data" / "electricity.csv.gz"
@@ -78,7 +78,7 @@ def count_instructions(
         emulate(build, qemu_options=qemu_options) as port,
         closing(Link(lambda: open_port(port, build.baud))) as link,
     ):
-        outcome = Stream(Device(link), twin, lambda: [(x, y)]).run()
+        outcome = TwinCheck(Device(link), twin, lambda: [(x, y)]).run()
     if outcome.mismatches or not outcome.state_matches:
         raise AssertionError(f"the {build.target} and the host disagree: {outcome}")
     return outcome.rows, outcome.ticks_total / outcome.rows_answered, outcome.ticks_max

@@ -2,11 +2,13 @@
 
 import errno
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 import serial
 from serial.tools import list_ports
 
+from dfdt.build.installed import Finding
 from dfdt.errors import UserError
 from dfdt.text import listing
 
@@ -88,3 +90,15 @@ def _explain(url: str, error: Exception) -> PortError:
             f"You may not open {url}. Join its group (often dialout or uucp), and log in again."
         )
     return PortError(f"{url} did not open as a serial port: {error}. Check --port and --baud.")
+
+
+def port_findings() -> Iterator[Finding]:
+    try:
+        port = find_port()
+    except PortError as error:
+        yield Finding("one board on USB", False, str(error))
+        return
+    yield Finding("one board on USB", True, port)
+    if os.name == "posix" and not os.access(port, os.R_OK | os.W_OK):
+        remedy = "sudo usermod -aG dialout $USER, then log in again"
+        yield Finding("permission to open it", False, remedy)

@@ -20,7 +20,7 @@ _REOPEN_SECONDS = 0.25
 
 
 @dataclass
-class Outcome:
+class Agreement:
     scores: Scores
     rows: int = 0
     rows_answered: int = 0  # fewer than rows if the link broke before some answers came
@@ -34,7 +34,7 @@ class Outcome:
     ticks_max: int = 0
 
 
-class Stream:
+class TwinCheck:
     """The board goes on from what it has learned, and the twin starts from a copy of that.
 
     `twin` comes from `Device.untrained_model`. `batches` is called again after an interruption.
@@ -50,11 +50,11 @@ class Stream:
     ) -> None:
         self._device, self._twin, self._batches = device, twin, batches
         self._on_progress, self._on_notice = on_progress, on_notice
-        self._outcome = Outcome(Scores(twin.schema))
+        self._outcome = Agreement(Scores(twin.schema))
         self._start: bytes | None = None
         self._first_boot = self._known_boot = device.boots
 
-    def run(self) -> Outcome:
+    def run(self) -> Agreement:
         with self._device.borrowed():
             tries, lost = 0, False
             while True:

@@ -11,9 +11,9 @@ from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.model import Model, saved
 from dfdt.schema import Schema
-from dfdt.text import listing
+from dfdt.text import counted, listing
 from dfdt_host.device import Device
-from dfdt_host.link import Link, LinkLost
+from dfdt_host.link import Link, LinkLost, Refused
 from dfdt_host.ports import PortBusy, PortError
 from dfdt_host.protocol import Mode
 
@@ -41,11 +41,33 @@ def read_model_file(device: Device) -> bytes:
         return saved.pack_file(device.hold_and_read_state(), description)
 
 
-def write_backup(model_file: bytes, path: Path | None) -> Path:
+def back_up(
+    model_file: bytes, rows_learned: int, path: Path | None, say: Callable[[str], None]
+) -> Path:
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{zlib.crc32(model_file):08x}.dfdt"
     path = path or user_data_path("dfdt", appauthor=False) / "replaced" / name
     write_atomically(path, model_file)
+    say(f"Saved the board's model ({counted(rows_learned, 'row')} learned) as {path}")
     return path
+
+
+def save_before_flashing(link: Link, backup: Path | None, say: Callable[[str], None]) -> None:
+    try:
+        device = running_device(link)
+        if not device:
+            say("No dfdt firmware answers, so no model was saved.")
+            return
+        if rows := device.status().rows_learned:
+            back_up(read_model_file(device), rows, backup, say)
+    except UserError as error:
+        raise UserError(
+            f"Nothing was flashed, as the board's model could not be saved. {error} "
+            "To flash without saving it, hold BOOT and press reset first."
+        ) from None
+    try:
+        device.checkpoint()
+    except Refused:
+        say("The board could not write a checkpoint. `toolchain push` puts a saved model back.")
 
 
 def pull(device: Device) -> Model:

@@ -41,3 +41,12 @@ def test_a_report_or_picture_replaces_only_its_own_kind(toolchain, pump, command
     path.write_text("<svg>drawn by hand</svg>")
     assert "another path" in toolchain.refuses(command)
     assert path.read_text() == "<svg>drawn by hand</svg>"
+
+
+def test_no_predicted_class_is_a_formula_to_a_spreadsheet(toolchain):
+    lines = {"=1+1": "'=1+1", "@a": "'@a", "-1": "-1", "a,b": "a,b", "a,=b": '"a,=b"'}
+    rows = [f'{at},"{name}"\n' for at, name in enumerate(lines) for _ in range(200)]
+    Path("odd.csv").write_text("x,label\n" + "".join(rows))
+    for _ in range(2):
+        toolchain.ok("simulate odd.csv --predictions p.csv")
+    assert set(Path("p.csv").read_text().splitlines()) == {"", *lines.values()}

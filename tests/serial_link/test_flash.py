@@ -1,16 +1,16 @@
 """What `flash` does before it uploads, on a simulated board."""
 
 import os
-from contextlib import nullcontext
 
 import pytest
 
-from dfdt.cli import flash
-from dfdt.cli._board import BoardOptions
 from dfdt.errors import UserError
 from dfdt.model import Model
 from dfdt_host import link
+from dfdt_host.connection import open_link
+from dfdt_host.options import BoardOptions
 from dfdt_host.ports import open_port
+from dfdt_host.transfer import save_before_flashing
 from firmware.simulator import Board, small_model
 
 
@@ -20,12 +20,8 @@ def backup(tmp_path):
 
 
 @pytest.fixture
-def save(monkeypatch, backup):
-    def save(board):
-        monkeypatch.setattr(flash, "open_link", lambda options: nullcontext(board.link()))
-        flash._save_learning(BoardOptions(), backup)
-
-    return save
+def save(backup):
+    return lambda board: save_before_flashing(board.link(), backup, print)
 
 
 def board_that_learned(**options):
@@ -72,7 +68,11 @@ def test_a_board_that_cannot_be_read_stops_the_flash(save, monkeypatch):
 def test_a_port_that_a_monitor_holds_stops_the_flash(backup):
     ends = os.openpty()
     name = os.ttyname(ends[1])
-    with open_port(name, 115_200), pytest.raises(UserError, match="is in use"):
-        flash._save_learning(BoardOptions(name), backup)
+    with (
+        open_port(name, 115_200),
+        pytest.raises(UserError, match="is in use"),
+        open_link(BoardOptions(name)) as line,
+    ):
+        save_before_flashing(line, backup, print)
     for end in ends:
         os.close(end)

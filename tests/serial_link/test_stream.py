@@ -6,7 +6,7 @@ import pytest
 from dfdt.data.synthetic import sensor_stream
 from dfdt.errors import UserError
 from dfdt_host.protocol import Mode
-from dfdt_host.stream import Stream
+from dfdt_host.stream import TwinCheck
 from dfdt_host.transfer import pull
 from firmware.simulator import (
     BYTES_PER_MILLISECOND,
@@ -26,7 +26,7 @@ def stream(board, x=X, y=Y, twin=None, **listeners):
     def batches():
         return [(x[at : at + 700], y[at : at + 700]) for at in range(0, len(x), 700)]
 
-    return Stream(device, twin or device.untrained_model(), batches, **listeners).run()
+    return TwinCheck(device, twin or device.untrained_model(), batches, **listeners).run()
 
 
 def after_rows(rows, action):
@@ -85,7 +85,7 @@ def test_a_reset_at_any_stage_is_survived(moment):
     device = board.connect()
     twin = device.untrained_model()
     board.at(moment - 500, board.reset)
-    outcome = Stream(device, twin, lambda: [(X[:500], Y[:500])]).run()
+    outcome = TwinCheck(device, twin, lambda: [(X[:500], Y[:500])]).run()
     assert outcome.resets == 1
     assert_learned_each_row_once(board, outcome, x=X[:500], y=Y[:500])
 

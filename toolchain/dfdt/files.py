@@ -71,6 +71,12 @@ def keep_copy(path: Path) -> Path:
     return copy
 
 
+def keep_if_different(path: Path, content: bytes) -> Path | None:
+    """As `keep_copy`, but only if writing this content would lose something."""
+    would_lose = path.is_file() and path.read_bytes() not in (b"", content)
+    return keep_copy(path) if would_lose else None
+
+
 def text_digest(content: bytes) -> str:
     # Git on Windows changes line ends, which is not an edit.
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

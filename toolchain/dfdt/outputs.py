@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dfdt.errors import UserError
 
+STDOUT = Path("-")
 _START_BYTES = 64 * 1024
 _NUMBER = re.compile(r"-?([0-9]+(\.[0-9]+)?(e[-+][0-9]+)?|inf)")
 _SEVERAL_CELLS = re.compile(r"[,;\t|]|[0-9] +[-.0-9]")
@@ -14,6 +15,28 @@ _SEVERAL_CELLS = re.compile(r"[,;\t|]|[0-9] +[-.0-9]")
 def is_model_file(path: Path) -> bool:
     # A pipe can be read only once.
     return path.suffix.lower() == ".dfdt" or (path.is_file() and _is_model(_start_of(path)))
+
+
+def refuse_to_overwrite(output: Path, *inputs: Path | None) -> None:
+    for path in inputs:
+        if path and path.is_file() and output.exists() and output.samefile(path):
+            raise UserError(f"{output} is an input, and would be overwritten. Give another path.")
+
+
+def check_simulation_outputs(
+    predictions: Path | None, report: Path | None, *inputs: Path | None
+) -> None:
+    for option, path in (("--predictions", predictions), ("--report", report)):
+        if path:
+            refuse_to_overwrite(path, *inputs)
+            if is_model_file(path):
+                raise UserError(f"{path} is the path of a model. Give {option} another.")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The report is a web page, so {report} must end in .html. Rename it.")
+    if report and predictions and report.resolve() == predictions.resolve():
+        raise UserError(f"--report and --predictions are both {report}. Give each its own file.")
+    if report:
+        check_report_output(report)
 
 
 def check_model_output(path: Path) -> None:

@@ -12,7 +12,7 @@ from dfdt.project.sources import read_table
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
-    from dfdt.evaluation.trials import Result, Stream
+    from dfdt.evaluation.trials import Result, TrialData
 
 DATA = click.Path(dir_okay=False, allow_dash=True, exists=True, path_type=Path)
 
@@ -30,11 +30,11 @@ def worker_options(command: Command) -> Command:
     return jobs(scheduler(command))
 
 
-def read_stream(path: Path, hints: Mapping[str, Any]) -> "Stream":
-    from dfdt.evaluation.trials import Stream
+def read_stream(path: Path, hints: Mapping[str, Any]) -> "TrialData":
+    from dfdt.evaluation.trials import TrialData
 
     with read_table(path, hints, TERMINAL) as table:
-        return Stream.of(table)
+        return TrialData.of(table)
 
 
 def score_heading(schema: Schema) -> str:

@@ -5,11 +5,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import click
 
-from dfdt.errors import UserError
 from dfdt.text import printable
 
 _STDOUT_IS_TAKEN = "dfdt.stdout_is_taken"
@@ -62,9 +60,3 @@ def _bar(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task(what, total=total)
         yield lambda done: bar.update(task, completed=done)
-
-
-def refuse_to_overwrite(output: Path, *inputs: Path | None) -> None:
-    for path in inputs:
-        if path and path.is_file() and output.exists() and output.samefile(path):
-            raise UserError(f"{output} is an input, and would be overwritten. Give another path.")

@@ -10,7 +10,7 @@ from dfdt.text import counted, listing, quoted
 if TYPE_CHECKING:
     from dfdt.codegen.plan import BytePlan
     from dfdt.evaluation.scores import Summary
-    from dfdt.evaluation.simulation import Outcome
+    from dfdt.evaluation.simulation import Simulation
     from dfdt.model import Model
     from dfdt.settings import Settings
 
@@ -40,7 +40,7 @@ def describe_plan(plan: "BytePlan", settings: "Settings", ram: int) -> str:
     return "\n".join(lines)
 
 
-def describe_outcome(model: "Model", outcome: "Outcome") -> str:
+def describe_outcome(model: "Model", outcome: "Simulation") -> str:
     stats = model.stats()
     lines = [
         describe_plan(model.plan, model.settings, model.ram),
@@ -91,7 +91,7 @@ def _score_lines(summary: "Summary") -> list[str]:
     return [f"  {name:<16}{value:>10}  {remark}" for name, value, remark in rows]
 
 
-def outcome_json(model: "Model", outcome: "Outcome", notes: list[str]) -> dict[str, Any]:
+def outcome_json(model: "Model", outcome: "Simulation", notes: list[str]) -> dict[str, Any]:
     stats = model.stats()
     fields: dict[str, Any] = {
         "rows": outcome.rows,

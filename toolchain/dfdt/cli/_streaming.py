@@ -1,49 +1,15 @@
-"""Running a stream and telling how it went, for `stream` and `demo`."""
+"""Telling how a stream went, for `stream` and `demo`."""
 
-import time
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from dfdt.cli.common import progress, say
-from dfdt.errors import UserError
+from dfdt.cli.common import say
 from dfdt.text import counted
 
 if TYPE_CHECKING:
-    from dfdt.model import Model
-    from dfdt_host.device import Device
-    from dfdt_host.stream import Batch
-
-Result = dict[str, Any]
+    from dfdt_host.stream_summary import StreamSummary
 
 
-def run_stream(
-    device: "Device", twin: "Model", batches: Callable[[], Iterable["Batch"]], rows: int
-) -> Result:
-    from dfdt_host.stream import Stream
-
-    began, retries_before = time.monotonic(), device.link.retries
-    with progress("Streaming", rows) as advance:
-        outcome = Stream(device, twin, batches, advance, say).run()
-    result = {
-        "rows": outcome.rows,
-        **outcome.scores.summary(),
-        "mismatches": outcome.mismatches,
-        "first_mismatch": outcome.first_mismatch,
-        "state_matches": outcome.state_matches,
-        "rows_unanswered": outcome.rows - outcome.rows_answered,
-        "rows_learned_before": outcome.rows_learned_before,
-        "checkpointed": outcome.saved,
-        "resets": outcome.resets,
-        "retries": device.link.retries - retries_before,
-        "seconds": time.monotonic() - began,
-    }
-    unit, scale = device.tick_unit
-    result[f"{unit}_mean"] = outcome.ticks_total / max(outcome.rows_answered, 1) * scale
-    result[f"{unit}_max"] = outcome.ticks_max * scale
-    return result
-
-
-def tell_result(result: Result) -> None:
+def tell_result(result: "StreamSummary") -> None:
     rows, before = counted(result["rows"], "row"), result["rows_learned_before"]
     start = f"had already learned {counted(before, 'row')}" if before else "was untrained"
     say(f"Streamed {rows} in {result['seconds']:.1f} s to a board that {start}.")
@@ -62,12 +28,3 @@ def tell_result(result: Result) -> None:
     if result["retries"] or result["resets"]:
         retries = counted(result["retries"], "retry", "retries")
         say(f"  link        {retries}, {counted(result['resets'], 'reset')}")
-
-
-def require_agreement(result: Result) -> None:
-    if result["mismatches"] or not result["state_matches"]:
-        where = f"from row {result['first_mismatch']:,}" if result["mismatches"] else "in state"
-        raise UserError(
-            f"The board and its twin differ {where}. Build the firmware again with the compiler "
-            "flags that were generated for it: fused or fast floating point changes results."
-        )

@@ -61,10 +61,11 @@ def command(
     """
     from dfdt.evaluation.comparison import efficiencies, ranking, standings, trials_for
     from dfdt.evaluation.workers import run_trials, workers
+    from dfdt.project.rivals import rival_budgets
 
     project = read_project()
     paths = data or (data_path(None),)
-    budgets = _budgets(algorithms, options, project.options.ram)
+    budgets = rival_budgets(algorithms, options, project.options.ram)
     if PROJECT_FILE.exists():
         say(f"Using {PROJECT_FILE}, but not its algorithm or settings.")
     files, scored = [], []
@@ -86,23 +87,6 @@ def command(
         print_json({"files": files, "ranking": order})
     else:
         say(_describe_ranking(ranked))
-
-
-def _budgets(
-    asked: tuple[str, ...], options: ModelOptions, project_ram: str | None
-) -> dict[str, int | None]:
-    """Each algorithm and its budget. A wrong name or setting is refused before any file is read."""
-    from dfdt.settings import ALGORITHMS, PAPER_ALGORITHMS
-
-    groups = {"paper": PAPER_ALGORITHMS, "all": ALGORITHMS}
-    budgets = {}
-    for word in map(str.strip, ",".join(asked or ["paper"]).split(",")):
-        for name in groups.get(word, [word]):
-            choice = ModelOptions(options.ram or project_ram, name, options.settings)
-            settings, ram = choice.learner()
-            is_ample = name in PAPER_ALGORITHMS and options.ram is None
-            budgets[settings.algorithm] = None if is_ample else ram
-    return budgets
 
 
 def _describe_field(

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._board import BoardOptions, back_up, backup_option, open_link
+from dfdt.cli._board import backup_option
 from dfdt.cli.common import say
-from dfdt.errors import UserError
+from dfdt_host.options import BoardOptions
 
 
 @click.command("flash")
@@ -21,38 +21,18 @@ from dfdt.errors import UserError
 def command(folder: Path | None, port: str | None, backup: Path | None) -> None:
     """Upload a build to a board. What the board has learned is first saved to a file."""
     from dfdt.build import DEFAULT_FOLDER, Build, pio
+    from dfdt_host.connection import open_link
     from dfdt_host.ports import find_port
+    from dfdt_host.transfer import save_before_flashing
 
     build = Build.load(folder or DEFAULT_FOLDER)
     pio.check_flashable(build)
     port = port or find_port()
-    _save_learning(BoardOptions(port, build.baud), backup)
+    with open_link(BoardOptions(port, build.baud)) as link:
+        save_before_flashing(link, backup, say)
     pio.upload(build, port, report=say)
     say(f"Flashed the {build.target} on {port}.")
     say(
         "If its last firmware started from the same model, it goes on from its checkpoint. "
         "Otherwise it sets that checkpoint aside and starts from this build's model."
     )
-
-
-def _save_learning(board: BoardOptions, backup: Path | None) -> None:
-    from dfdt_host.link import Refused
-    from dfdt_host.transfer import read_model_file, running_device
-
-    with open_link(board) as link:
-        try:
-            device = running_device(link)
-            if not device:
-                say("No dfdt firmware answers, so no model was saved.")
-                return
-            if rows := device.status().rows_learned:
-                back_up(read_model_file(device), rows, backup)
-        except UserError as error:
-            raise UserError(
-                f"Nothing was flashed, as the board's model could not be saved. {error} "
-                "To flash without saving it, hold BOOT and press reset first."
-            ) from None
-        try:
-            device.checkpoint()
-        except Refused:
-            say("The board could not write a checkpoint. `toolchain push` puts a saved model back.")

@@ -7,8 +7,7 @@ import click
 from dfdt.cli._report import describe_plan
 from dfdt.cli.common import TERMINAL, ModelOptions, json_option, model_options, print_json, say
 from dfdt.errors import UserError
-from dfdt.files import write_atomically
-from dfdt.project.config import PROJECT_FILE, Project, project_text
+from dfdt.project.config import PROJECT_FILE, write_project
 from dfdt.project.sources import read_table
 
 
@@ -36,11 +35,7 @@ def command(data: Path, target: str, force: bool, options: ModelOptions, as_json
         schema = table.schema
     plan = plan_bytes(schema, settings, ram)
 
-    chosen = ModelOptions(
-        options.ram or f"{ram // 1024}k", settings.algorithm, settings.overrides, options.hints
-    )
-    project = Project(chosen, data if data.is_file() else None, target)
-    write_atomically(PROJECT_FILE, project_text(project, schema))
+    write_project(options, settings, ram, data, target, schema)
     if as_json:
         print_json(
             {"path": PROJECT_FILE, "schema": schema.to_json(), "state_bytes": plan.state_bytes}

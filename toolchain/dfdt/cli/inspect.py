@@ -6,11 +6,10 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._output import refuse_to_overwrite
 from dfdt.cli.common import json_option, print_json, say
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
-from dfdt.outputs import check_picture_output, is_model_file
+from dfdt.outputs import check_picture_output, is_model_file, refuse_to_overwrite
 from dfdt.text import counted, printable
 
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._board import BoardOptions, board_options, connect
+from dfdt.cli._board import board_options
 from dfdt.cli.common import json_option, print_json, say
-from dfdt.files import keep_copy, locked
+from dfdt.files import keep_if_different, locked
 from dfdt.outputs import check_model_output
 from dfdt.text import counted
+from dfdt_host.options import BoardOptions
 
 
 @click.command("pull")
@@ -26,14 +27,15 @@ def command(output: Path, board: BoardOptions, as_json: bool) -> None:
 
     If the output holds another model, that one is kept beside it under a numbered name.
     """
+    from dfdt_host.connection import connect
     from dfdt_host.transfer import pull
 
     check_model_output(output)
-    with connect(board) as device:
+    with connect(board, say) as device:
         model = pull(device)
     with locked(output):
-        if output.is_file() and output.read_bytes() not in (b"", model.to_bytes()):
-            say(f"The model that was at {output} is now {keep_copy(output)}.")
+        if kept := keep_if_different(output, model.to_bytes()):
+            say(f"The model that was at {output} is now {kept}.")
         model.save(output)
     stats = model.stats()
     rows, nodes = counted(stats.rows_learned, "row"), counted(stats.nodes, "node")

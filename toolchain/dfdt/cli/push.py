@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._board import BoardOptions, back_up, backup_option, board_options, connect
+from dfdt.cli._board import backup_option, board_options
 from dfdt.cli.common import json_option, print_json, say
 from dfdt.text import counted
+from dfdt_host.options import BoardOptions
 
 
 @click.command("push")
@@ -20,16 +21,17 @@ def command(source: Path, backup: Path | None, board: BoardOptions, as_json: boo
     What the board had learned is first saved to a file. If the push fails, the board keeps it.
     """
     from dfdt.model import Model
-    from dfdt_host.transfer import push
+    from dfdt_host.connection import connect
+    from dfdt_host.transfer import back_up, push
 
     model = Model.load(source)
     kept = None
 
     def keep(old: Model) -> None:
         nonlocal kept
-        kept = back_up(old.to_bytes(), old.stats().rows_learned, backup)
+        kept = back_up(old.to_bytes(), old.stats().rows_learned, backup, say)
 
-    with connect(board) as device:
+    with connect(board, say) as device:
         push(device, model, keep)
     rows = model.stats().rows_learned
     say(f"The board now runs {source} ({counted(rows, 'row')} learned), and has it in flash.")

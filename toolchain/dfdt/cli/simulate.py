@@ -1,15 +1,13 @@
 """`toolchain simulate`: test-then-train on the generated C."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from dfdt.cli._output import keep_stdout_clear, refuse_to_overwrite
+from dfdt.cli._output import keep_stdout_clear
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
     TERMINAL,
@@ -21,18 +19,19 @@ from dfdt.cli.common import (
     say,
 )
 from dfdt.errors import UserError
-from dfdt.files import replacing, write_atomically
-from dfdt.outputs import check_predictions_output, check_report_output, is_model_file
+from dfdt.files import write_atomically
+from dfdt.outputs import (
+    STDOUT,
+    check_simulation_outputs,
+)
 from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.project.sources import open_session
-from dfdt.schema import Schema
 from dfdt.text import printable
 
 if TYPE_CHECKING:
     from dfdt.evaluation.scores import Labels
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_STDOUT = Path("-")
 
 
 def _freeze_point(_: click.Context, __: click.Parameter, text: str | None) -> int | Fraction | None:
@@ -95,16 +94,17 @@ def command(
     Each row of DATA is predicted and then learned. DATA is CSV, TSV, ARFF, Parquet or JSON Lines,
     compressed or not, or - for standard input. Without it, the data in dfdt.toml is used.
     """
+    from dfdt.evaluation.predictions import writing_predictions
     from dfdt.evaluation.simulation import Labelling, simulate
 
-    _check_outputs(predictions, report, data, saved, PROJECT_FILE, read_project().data)
-    if predictions == _STDOUT:
+    check_simulation_outputs(predictions, report, data, saved, PROJECT_FILE, read_project().data)
+    if predictions == STDOUT:
         if as_json:
             raise UserError("--json takes standard output. Give --predictions a file.")
         keep_stdout_clear()
     with (
         open_session(data, saved, options, TERMINAL) as (model, table),
-        _writing(predictions, model.schema) as write,
+        writing_predictions(predictions, model.schema) as write,
         progress("Learning", table.rows) as advance,
     ):
         history = None
@@ -134,47 +134,3 @@ def command(
         source = "standard input" if name == "-" else name
         write_atomically(report, render_report(source, history, outcome, labelling, table.notes))
         say(f"Wrote {printable(str(report))}.")
-
-
-def _check_outputs(predictions: Path | None, report: Path | None, *inputs: Path | None) -> None:
-    for option, path in (("--predictions", predictions), ("--report", report)):
-        if path:
-            refuse_to_overwrite(path, *inputs)
-            if is_model_file(path):
-                raise UserError(f"{path} is the path of a model. Give {option} another.")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"The report is a web page, so {report} must end in .html. Rename it.")
-    if report and predictions and report.resolve() == predictions.resolve():
-        raise UserError(f"--report and --predictions are both {report}. Give each its own file.")
-    if report:
-        check_report_output(report)
-
-
-@contextmanager
-def _writing(path: Path | None, schema: Schema) -> Iterator[Callable[["Labels"], object]]:
-    """No prediction is an empty line, and a line break in a label is spelled out."""
-    import numpy as np
-
-    if path is None:
-        yield lambda batch: None
-        return
-
-    if path != _STDOUT:
-        check_predictions_output(
-            path, [*map(printable, schema.classes.names if schema.classes else ())]
-        )
-
-    def line(value: np.float32) -> str:
-        if np.isnan(value):
-            return "\n"
-        return (printable(schema.classes.name(int(value))) if schema.classes else str(value)) + "\n"
-
-    def write(batch: "Labels") -> None:
-        values, positions = np.unique(batch, return_inverse=True)
-        file.write("".join(np.array([line(value) for value in values], object)[positions]))
-
-    with (
-        nullcontext(path) if path == _STDOUT else replacing(path) as draft,
-        click.open_file(str(draft), "w", encoding="utf-8") as file,
-    ):
-        yield write

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._board import BoardOptions, board_options, connect
-from dfdt.cli._streaming import require_agreement, run_stream, tell_result
-from dfdt.cli.common import TERMINAL, ModelOptions, file_options, json_option, print_json
+from dfdt.cli._board import board_options
+from dfdt.cli._streaming import tell_result
+from dfdt.cli.common import TERMINAL, ModelOptions, file_options, json_option, print_json, say
 from dfdt.project.sources import open_data
+from dfdt_host.options import BoardOptions
 
 
 @click.command("stream")
@@ -21,9 +22,12 @@ def command(data: Path, board: BoardOptions, options: ModelOptions, as_json: boo
     The board predicts each row and then learns it, on top of what it already knows. Its own
     sampling waits meanwhile. The status is 1 if the board and the twin ever differ.
     """
-    with connect(board) as device:
+    from dfdt_host.connection import connect
+    from dfdt_host.stream_summary import require_agreement, run_stream
+
+    with connect(board, say) as device:
         twin = device.untrained_model()
         with open_data(data, options, twin.schema, TERMINAL) as table:
-            result = run_stream(device, twin, table.batches, table.rows)
+            result = run_stream(device, twin, table.batches, table.rows, TERMINAL)
     (print_json if as_json else tell_result)(result)
     require_agreement(result)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._output import refuse_to_overwrite
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
     TERMINAL,
@@ -16,8 +15,8 @@ from dfdt.cli.common import (
     say,
 )
 from dfdt.errors import UserError
-from dfdt.files import keep_copy, locked, write_atomically
-from dfdt.outputs import is_model_file
+from dfdt.files import keep_if_different, locked, write_atomically
+from dfdt.outputs import is_model_file, refuse_to_overwrite
 from dfdt.project.config import read_project
 from dfdt.project.sources import open_session
 
@@ -60,10 +59,9 @@ def command(
         raise UserError("No row has a label, so nothing was learned or saved. Add labels.")
 
     content = model.to_bytes()
-    occupied = _is_occupied(output) and not force
-    continued = saved is not None and occupied and output.samefile(saved)
-    if occupied and not continued and output.read_bytes() != content:
-        say(f"The model that was at {output} is now {keep_copy(output)}.")
+    continued = saved is not None and output.exists() and output.samefile(saved)
+    if not force and not continued and (kept := keep_if_different(output, content)):
+        say(f"The model that was at {output} is now {kept}.")
     write_atomically(output, content)
     if as_json:
         print_json({**outcome_json(model, outcome, table.notes), "model": output})

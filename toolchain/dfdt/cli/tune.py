@@ -16,14 +16,12 @@ from dfdt.cli._choosing import (
     worker_options,
 )
 from dfdt.cli.common import ModelOptions, json_option, model_options, print_json, progress, say
-from dfdt.files import write_atomically
 from dfdt.project.config import (
     DEFAULT_TARGET,
     PROJECT_FILE,
-    Project,
-    project_text,
     read_project,
     update_project,
+    write_project,
 )
 from dfdt.project.sources import data_path
 from dfdt.schema import Schema
@@ -99,10 +97,7 @@ def _write(chosen: "Result", options: ModelOptions, data: Path, schema: Schema) 
         if not update_project(settings, options.ram):
             return f"{PROJECT_FILE} already has these settings."
         return f"Updated {PROJECT_FILE}: {_name(chosen)}"
-    ram = options.ram or f"{chosen.ram // 1024}k"
-    choice = ModelOptions(ram, settings.algorithm, settings.overrides, options.hints)
-    project = Project(choice, data if data.is_file() else None, DEFAULT_TARGET)
-    write_atomically(PROJECT_FILE, project_text(project, schema))
+    write_project(options, settings, chosen.ram, data, DEFAULT_TARGET, schema)
     return f"Wrote {PROJECT_FILE}: {_name(chosen)}"
 
 

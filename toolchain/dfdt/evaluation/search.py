@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dfdt.codegen.plan import plan_bytes
 from dfdt.errors import UserError
-from dfdt.evaluation.trials import Result, Stream, Trial
+from dfdt.evaluation.trials import Result, Trial, TrialData
 from dfdt.evaluation.workers import run_trials
 from dfdt.schema import Schema
 from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
@@ -47,7 +47,7 @@ def fits(schema: Schema, settings: Settings, ram: int) -> bool:
 
 @dataclass
 class Search:
-    stream: Stream
+    stream: TrialData
     ram: int
     fixed: Mapping[str, object]
     advance: Callable[[int], object]

@@ -32,7 +32,7 @@ class Labelling:
 
 
 @dataclass
-class Outcome:
+class Simulation:
     scores: Scores
     frozen: Scores  # of the rows after the freeze alone
     rows: int = 0
@@ -45,8 +45,8 @@ def simulate(
     batches: Iterable[tuple[Floats, Labels]],
     labelling: Labelling,
     on_predictions: Callable[[Labels], object],
-) -> Outcome:
-    outcome = Outcome(Scores(model.schema), Scores(model.schema))
+) -> Simulation:
+    outcome = Simulation(Scores(model.schema), Scores(model.schema))
     rows_before, drifts_before = model.stats().rows_seen, len(model.drifts)
     truth = np.empty(0, np.float32)
     started = 0.0

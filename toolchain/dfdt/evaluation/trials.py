@@ -23,7 +23,7 @@ STRETCHES = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Stream:
+class TrialData:
     schema: Schema
     x: Floats
     y: Labels
@@ -91,7 +91,7 @@ def _loss_in(scores: Summary) -> float:
     return 1 - score_in(scores) if "accuracy" in scores else score_in(scores)
 
 
-def run_trial(stream: Stream, trial: Trial) -> Result:
+def run_trial(stream: TrialData, trial: Trial) -> Result:
     for ram in AMPLE_BUDGETS if trial.ram is None else (trial.ram,):
         try:
             result = _run(stream, Model(stream.schema, trial.settings, ram))
@@ -102,7 +102,7 @@ def run_trial(stream: Stream, trial: Trial) -> Result:
     return result
 
 
-def _run(stream: Stream, model: Model) -> Result:
+def _run(stream: TrialData, model: Model) -> Result:
     labels, delay = stream.labelling.given(stream.y, first_row=0), stream.labelling.delay
     started = time.thread_time()
     if delay:

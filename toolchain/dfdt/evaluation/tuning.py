@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from dfdt.codegen.plan import plan_bytes
 from dfdt.errors import UserError
 from dfdt.evaluation.search import Search, fits
-from dfdt.evaluation.trials import Result, Stream, Trial
+from dfdt.evaluation.trials import Result, Trial, TrialData
 from dfdt.evaluation.workers import run_trials
 from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
 from dfdt.text import counted
@@ -35,7 +35,7 @@ class Tuning:
 
 
 def tune(
-    stream: Stream,
+    stream: TrialData,
     start: Settings,
     ram: int,
     algorithms: Iterable[str],

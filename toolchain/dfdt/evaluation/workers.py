@@ -8,7 +8,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from dfdt.codegen.shape import Shape
 from dfdt.errors import UserError
-from dfdt.evaluation.trials import Result, Stream, Trial, run_trial
+from dfdt.evaluation.trials import Result, Trial, TrialData, run_trial
 from dfdt.schema import LearnerRow
 
 SECONDS_TO_CONNECT = 5
@@ -40,16 +40,15 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 
 def run_trials(
-    stream: Stream, trials: Sequence[Trial], advance: Callable[[int], object] = lambda rows: None
+    stream: TrialData, trials: Sequence[Trial], advance: Callable[[int], object] = lambda rows: None
 ) -> list[Result]:
     """Results in the order of the trials. Those that share a library are one job, so that only
     one worker compiles it."""
     jobs: defaultdict[Hashable, list[Trial]] = defaultdict(list)
+    row = LearnerRow.of(stream.schema)
     for trial in dict.fromkeys(trials):
         forest = tuple(trial.settings.forest_switches.values())
-        jobs[Shape.of(LearnerRow.of(stream.schema), trial.settings), forest, trial.ram].append(
-            trial
-        )
+        jobs[Shape.of(row, trial.settings), forest, trial.ram].append(trial)
     results: dict[Trial, Result] = {}
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
     for done in parallel(delayed(_run_job)(stream, job) for job in jobs.values()):
@@ -58,5 +57,5 @@ def run_trials(
     return [results[trial] for trial in trials]
 
 
-def _run_job(stream: Stream, trials: list[Trial]) -> dict[Trial, Result]:
+def _run_job(stream: TrialData, trials: list[Trial]) -> dict[Trial, Result]:
     return {trial: run_trial(stream, trial) for trial in trials}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dfdt.evaluation.simulation import Labelling, Outcome
+from dfdt.evaluation.simulation import Labelling, Simulation
 from dfdt.inspection import as_text, picture
 from dfdt.inspection.axes import Axis, round_range
 from dfdt.inspection.history import Confusion, History, Mark, Sample
@@ -31,7 +31,7 @@ class Chart:
 
 
 def render_report(
-    source: str, history: History, outcome: Outcome, labelling: Labelling, notes: list[str]
+    source: str, history: History, outcome: Simulation, labelling: Labelling, notes: list[str]
 ) -> str:
     model, marks, answers = history.model, history.marks, history.answers
     trees = history.trees

@@ -192,6 +192,16 @@ def project_text(project: Project, schema: Schema) -> str:
     return "\n".join(lines) + "\n"
 
 
+def write_project(
+    options: ModelOptions, settings: "Settings", ram: int, data: Path, target: str, schema: Schema
+) -> None:
+    """A new dfdt.toml, in which the learner is spelled out."""
+    budget = options.ram or f"{ram // 1024}k"
+    chosen = ModelOptions(budget, settings.algorithm, settings.overrides, options.hints)
+    project = Project(chosen, data if data.is_file() else None, target)
+    write_atomically(PROJECT_FILE, project_text(project, schema))
+
+
 def update_project(settings: "Settings", ram: str | None, path: Path = PROJECT_FILE) -> bool:
     """Put a choice of learner in a project file, and say whether that changed it.
 

@@ -22,7 +22,7 @@ _FEWEST_READINGS = 4
 _NAMED_READING = re.compile(r".*[^\d\s] ?[:=>] ?-?\d+([.,]\d+)?")  # as serial logs have them
 
 
-class Outcome(NamedTuple):
+class FinishedColumn(NamedTuple):
     feature: Feature | None
     notes: list[str]
     recode: NDArray[np.float32] | None = None
@@ -111,7 +111,7 @@ class Column:
             ]
         return []
 
-    def finish(self) -> Outcome:
+    def finish(self) -> FinishedColumn:
         reader = self._reader or Numbers()
         if isinstance(reader, NewNames):
             self._left_out_as = self._judge_names(reader.counts)
@@ -121,16 +121,16 @@ class Column:
         if reason := self._left_out_as:
             option = "--numeric" if isinstance(self._reader, Numbers) else "--nominal"
             note = f"Left out {quoted(self.name)}: {reason} ({option} keeps it)."
-            return Outcome(None, [note, *doubts])
+            return FinishedColumn(None, [note, *doubts])
         if isinstance(reader, Numbers):
             empty = [] if reader.has_values else [f"{quoted(self.name)} has no values."]
             feature = Feature(self.name, reader.kind)
-            return Outcome(feature, reader.notes + empty, is_idle_flag=reader.is_idle_flag)
+            return FinishedColumn(feature, reader.notes + empty, is_idle_flag=reader.is_idle_flag)
         if isinstance(reader, KnownNames):
-            return Outcome(Feature(self.name, Kind.NOMINAL, reader.vocabulary), reader.notes)
+            return FinishedColumn(Feature(self.name, Kind.NOMINAL, reader.vocabulary), reader.notes)
         categories, recode = reader.sorted_codes()
         notes = lookalike_notes(self.name, categories) + doubts
-        return Outcome(Feature(self.name, Kind.NOMINAL, categories), notes, recode)
+        return FinishedColumn(Feature(self.name, Kind.NOMINAL, categories), notes, recode)
 
 
 def are_timestamps(counts: Counter[str]) -> bool:
