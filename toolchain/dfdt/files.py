@@ -13,6 +13,7 @@ _PACKAGE = Path(__file__).parent
 _SOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent.parent
 TEMPLATES = _SOURCES / "templates"
 FIRMWARE = _SOURCES / "firmware"
+MODEL_MAGIC = b"DFDT"  # how a model's file starts
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from dfdt.errors import UserError
+from dfdt.files import MODEL_MAGIC
 
 STDOUT = Path("-")
 _START_BYTES = 64 * 1024
@@ -68,9 +69,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def _is_model(start: bytes) -> bool:
-    from dfdt.model.saved import MAGIC
-
-    return start.startswith(MAGIC) and b"\0" in start[: len(MAGIC) + 4]
+    return start.startswith(MODEL_MAGIC) and b"\0" in start[: len(MODEL_MAGIC) + 4]
 
 
 def _are_predictions(start: bytes, classes: Collection[str]) -> bool:

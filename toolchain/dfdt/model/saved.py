@@ -8,8 +8,9 @@ from typing import NamedTuple
 from dfdt.codegen.plan import MAX_RAM
 from dfdt.codegen.render import FORMAT_VERSION
 from dfdt.errors import UserError
+from dfdt.files import MODEL_MAGIC
 
-MAGIC = b"DFDT"
+MAGIC = MODEL_MAGIC
 MAX_FILE_BYTES = MAX_RAM + 2**27
 _HEADER = struct.Struct("<4sIIII")
 _TRAILER = struct.Struct("<II")
