@@ -3,9 +3,13 @@ import java.nio.*;
 import java.nio.file.*;
 import java.util.*;
 import moa.classifiers.Classifier;
+import moa.core.SerializeUtils;
 import moa.options.ClassOption;
 
-/** Tests then trains a MOA learner on rows in memory, and prints its best time in seconds. */
+/**
+ * Tests then trains a MOA learner on rows in memory, and replaces the file of rows with its answers.
+ * Prints its best time in seconds, and the bytes of the trained learner as Java serializes it.
+ */
 public class Prequential {
     public static void main(String[] arguments) throws Exception {
         Path file = Path.of(arguments[0]);
@@ -31,8 +35,9 @@ public class Prequential {
 
         ByteBuffer answers = ByteBuffer.allocate(4 * rows.length).order(ByteOrder.LITTLE_ENDIAN);
         double best = Double.MAX_VALUE, total = 0;
+        Classifier learner = null;
         for (int run = 0; run < (secondsToRepeatFor > 0 ? 2 : 1) || total < secondsToRepeatFor; run++) {
-            Classifier learner = (Classifier) ClassOption.cliStringToObject(arguments[3], Classifier.class, null);
+            learner = (Classifier) ClassOption.cliStringToObject(arguments[3], Classifier.class, null);
             learner.setModelContext(header);
             learner.prepareForUse();
             long start = System.nanoTime();
@@ -45,6 +50,6 @@ public class Prequential {
             total += seconds;
         }
         Files.write(file, answers.array());
-        System.out.println(best);
+        System.out.println(best + " " + SerializeUtils.measureObjectByteSize(learner));
     }
 }

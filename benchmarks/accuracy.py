@@ -1,6 +1,8 @@
-"""Accuracy per byte on the suite, beside MOA. About ten minutes, nearly all of them MOA's.
+"""Accuracy per byte on the suite, beside MOA.
 
 python benchmarks/accuracy.py [--no-peers] [--plot docs/accuracy.svg]
+
+MOA takes ten minutes or more the first time. Its results are kept for later runs.
 """
 
 import argparse
@@ -14,6 +16,11 @@ from dfdt.schema import Kind
 from streams import SUITE, UNBOUNDED, Dataset, load, print_table
 
 BUDGETS_KIB = (4, 8, 16, 32, 64, 128, 256, 1024)
+PLAIN_PEERS = {"MOA tree": peers.TREE, "MOA forest": peers.FOREST}
+# The default learner votes with the last label, so these are its equals on rows in recorded order.
+LAST_LABEL_PEERS = {
+    f"{name}, last label": peers.given_last_label(learner) for name, learner in PLAIN_PEERS.items()
+}
 
 
 def on_suite(score) -> list[float]:
@@ -33,6 +40,15 @@ def no_change(stream: Dataset) -> float:
 
 def of_moa(learner: str):
     return lambda stream: stream.percent_right(peers.moa(learner, stream).answers)
+
+
+def show_sizes(learners: dict[str, str]) -> None:
+    def kib(learner: str) -> list[float]:
+        sizes = [peers.moa(learner, load(name)).serialized_bytes / 1024 for name in SUITE]
+        return [*sizes, np.median(sizes)]
+
+    rows = {name: kib(learner) for name, learner in learners.items()}
+    print_table("KiB at the end", [*SUITE, "median"], rows, 0)
 
 
 def shuffled(score):
@@ -89,7 +105,8 @@ def plot(path: Path, curves: dict[str, list[float]], levels: dict[str, float]) -
         axes.plot(BUDGETS_KIB, means, marker="o", label=name)
     for name, mean in levels.items():
         axes.axhline(mean, color="grey", linestyle=":")
-        axes.annotate(name, (BUDGETS_KIB[-1], mean + 0.2), ha="right", color="dimgrey")
+        axes.annotate(name, (BUDGETS_KIB[-1], mean - 0.2), ha="right", va="top", color="dimgrey")
+    axes.margins(y=0.08)
     axes.set_xscale("log", base=2)
     axes.set_xticks(BUDGETS_KIB, map(str, BUDGETS_KIB))
     axes.set(xlabel="budget, KiB", ylabel="mean accuracy on the suite, %")
@@ -103,25 +120,27 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    moa = (
-        {}
-        if arguments.no_peers
-        else {"MOA tree": of_moa(peers.TREE), "MOA forest": of_moa(peers.FOREST)}
+    plain, last_label = (
+        {} if arguments.no_peers else {name: of_moa(learner) for name, learner in learners.items()}
+        for learners in (PLAIN_PEERS, LAST_LABEL_PEERS)
     )
 
     ordered = show(
         "in recorded order",
         {
             "dfdt-edge": Dataset.accuracy,
-            **moa,
+            **last_label,
+            **plain,
             "no-change": no_change,
             "dfdt-edge, no recency": without_recent_labels,
         },
     )
     show(
         "shuffled",
-        {name: shuffled(score) for name, score in {"dfdt-edge": Dataset.accuracy, **moa}.items()},
+        {name: shuffled(score) for name, score in {"dfdt-edge": Dataset.accuracy, **plain}.items()},
     )
+    if not arguments.no_peers:
+        show_sizes(LAST_LABEL_PEERS)
 
     def in_budget(algorithm: str, kib: int):
         return lambda stream: stream.accuracy(algorithm, kib * 1024)
@@ -157,7 +176,9 @@ def main() -> None:
                 on_suite(shuffled(in_budget("dfdt-edge", kib)))[-2] for kib in BUDGETS_KIB
             ],
         }
-        plot(arguments.plot, curves, {name: ordered[name][-2] for name in (*moa, "no-change")})
+        plot(
+            arguments.plot, curves, {name: ordered[name][-2] for name in (*last_label, "no-change")}
+        )
 
 
 if __name__ == "__main__":

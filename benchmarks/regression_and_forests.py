@@ -45,7 +45,7 @@ def rows_to_settle(stream: Dataset, error: np.ndarray, tolerance: float) -> str:
 
 
 def main() -> None:
-    columns = ["dfdt-edge", "River", "ratio", "times River's speed"]
+    columns = ["dfdt-edge", "River", "ratio", "speed of our C batch over River's Python calls"]
     print_table("mean absolute error", columns, {name: regression(name) for name in REGRESSIONS}, 3)
 
     learners = [
@@ -87,7 +87,7 @@ def main() -> None:
     def speed_ratio(name: str) -> float:
         whole = load(name)
         stream = Dataset(whole.schema, whole.x[:50_000], whole.y[:50_000])
-        theirs = peers.moa(peers.FOREST, stream, warm_up_seconds=2).rows_per_second
+        theirs = peers.moa_rows_per_second(peers.FOREST, stream)
         return stream.rows_per_second("hybrid-forest", FOREST_RAM) / theirs
 
     ratios = [speed_ratio(name) for name in SUITE]

@@ -12,13 +12,10 @@ import timeit
 from pathlib import Path
 
 import numpy as np
-from river import tree
 
 import peers
 from dfdt.model import Model
 from streams import DATA, SUITE, UNBOUNDED, Dataset, load, made_up, print_table
-
-WARM_UP_SECONDS = 2
 
 
 def with_geometric_mean(values: np.ndarray) -> list[float]:
@@ -27,21 +24,18 @@ def with_geometric_mean(values: np.ndarray) -> list[float]:
 
 def batch() -> None:
     def moa(learner: str):
-        return lambda stream: peers.moa(learner, stream, WARM_UP_SECONDS).rows_per_second
+        return lambda stream: peers.moa_rows_per_second(learner, stream)
 
     timers = {
         "dfdt-edge": Dataset.rows_per_second,
         "MOA tree": moa(peers.TREE),
-        "River tree": lambda stream: (
-            peers.river(tree.HoeffdingTreeClassifier(), stream).rows_per_second
-        ),
         "vfdt, majority leaves": lambda stream: stream.rows_per_second(
             "vfdt", UNBOUNDED, leaf_prediction="mc"
         ),
         "MOA tree, majority leaves": moa(peers.MAJORITY_TREE),
     }
     measured = np.array([[timer(load(name)) / 1e6 for timer in timers.values()] for name in SUITE])
-    ours, theirs, rivers, our_majority, their_majority = measured.T
+    ours, theirs, our_majority, their_majority = measured.T
     columns = [*SUITE, "geometric mean"]
     print_table(
         "million rows a second",
@@ -51,7 +45,6 @@ def batch() -> None:
     )
     ratios = {
         "dfdt-edge over MOA": ours / theirs,
-        "dfdt-edge over River": ours / rivers,
         "majority leaves over MOA": our_majority / their_majority,
     }
     print_table("ratio", columns, {name: with_geometric_mean(row) for name, row in ratios.items()})
@@ -94,7 +87,7 @@ def untuned() -> None:
     rows = {}
     for name, (stream, kib) in cases.items():
         ours = stream.rows_per_second(ram=kib * 1024)
-        theirs = peers.moa(peers.TREE, stream, WARM_UP_SECONDS).rows_per_second
+        theirs = peers.moa_rows_per_second(peers.TREE, stream)
         model = stream.model(ram=kib * 1024)
         model.run(stream.x, stream.y)
         content = model.to_bytes()
