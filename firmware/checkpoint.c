@@ -23,6 +23,14 @@ static void warm_start(void) {
     dfdt_save(&app_image.model);
 }
 
+/* The header's version counts as 1, so that a new release of dfdt keeps a board's checkpoints. */
+static uint32_t origin_of(const dfdt_state_t *state) {
+    dfdt_header_t header = state->header;
+    header.format_version = 1;
+    return dfdt_crc32(dfdt_crc32(0, &header, sizeof header), (const uint8_t *)state + sizeof header,
+                      DFDT_SAVED_BYTES - sizeof header);
+}
+
 static bool is_own(const store_header_t *header) {
     return header->layout_id == DFDT_LAYOUT_ID && header->origin == origin &&
            header->image_bytes == IMAGE_BYTES;
@@ -49,7 +57,7 @@ static void note_safe(void) {
 
 void checkpoint_restore(void) {
     warm_start();
-    origin = dfdt_crc32(0, &app_image.model, DFDT_SAVED_BYTES);
+    origin = origin_of(&app_image.model.state);
     status.damaged = 0;
     memset(&own, 0, sizeof own);
     memset(&set_aside, 0, sizeof set_aside);

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 
 from dfdt.errors import UserError
 from dfdt.export.application import NAMES_BYTES
-from dfdt.model import Model
+from dfdt.model import Model, migrations, saved
 from dfdt.model.python_notes import PythonNotes
 from dfdt.schema import Schema
 from dfdt_host import names
@@ -126,8 +126,9 @@ class Device:
         """All or nothing: the board saves its own model first, and goes back to it on any fault."""
         notes = names.note_lines(self._built_notes, model.python_notes, self._built)
         lines = names.extended(notes, self._built, model.schema)
+        state = saved.as_version(model.state(), migrations.version_of(self._description))
         self.enter(Mode.LOADING)
-        self._write(Ask.WRITE_IMAGE, 0, lines.ljust(NAMES_BYTES, b"\0") + model.state())
+        self._write(Ask.WRITE_IMAGE, 0, lines.ljust(NAMES_BYTES, b"\0") + state)
         self.link.call(Ask.COMMIT)
 
     def send_rows(self, rows: bytes) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dfdt.errors import UserError
 from dfdt.evaluation.scores import Scores
-from dfdt.model import Model
+from dfdt.model import Model, saved
 from dfdt_host.device import Device
 from dfdt_host.link import PATIENCE_SECONDS, LinkLost, Refused
 from dfdt_host.ports import PortError
@@ -97,8 +97,11 @@ class TwinCheck:
             self._device.store_names(self._twin.schema)
             self._send(position, x, y)
             position += len(x)
-        self._outcome.state_matches = self._device.hold_and_read_state() == self._twin.state()
+        self._outcome.state_matches = self._twin_is_in(self._device.hold_and_read_state())
         self._outcome.saved = self._try_checkpoint()
+
+    def _twin_is_in(self, state: bytes) -> bool:
+        return saved.as_version(state) == self._twin.state()
 
     def _begin(self) -> Iterable[Batch]:
         state = self._device.hold_and_read_state()
@@ -117,7 +120,7 @@ class TwinCheck:
         self._twin.restore(start)
         position = self._device.status().rows_seen - self._twin.stats().rows_seen
         rest = self._catch_up(max(position, 0))
-        if self._twin.state() != state:
+        if not self._twin_is_in(state):
             raise UserError(
                 f"The stream broke off after {self._outcome.rows:,} rows, and the board has since "
                 "learned other rows or lost its checkpoint. It keeps its state; stream again."

@@ -52,9 +52,8 @@ def test_a_file_with_no_labels_can_be_predicted_but_not_trained_on(toolchain, pu
 @pytest.mark.parametrize(
     "option",
     [
-        "--ram 16k",
         "--algorithm vfdt",
-        "--set grace_period=7",
+        "--set split_criterion=gini",
         "--label speed",
         "--task regress",
         "--ignore speed",
@@ -87,3 +86,19 @@ def test_an_estimator_keeps_its_labels_and_column_order_through_train(toolchain)
     Path("more.csv").write_text("a,b,y\n5,90,1\n5,10,0\n")
     toolchain.ok("train more.csv --model m.dfdt --label y -o m.dfdt")
     assert DFDTClassifier.load("m.dfdt").predict([[90, 5], [10, 5]]).tolist() == ["1", "0"]
+
+
+def test_a_saved_model_takes_a_larger_budget_other_numbers_and_more_classes(toolchain, pump):
+    toolchain.ok("train first.csv -o m.dfdt --ram 8k")
+    header, *rows = Path("second.csv").read_text().splitlines()
+    rows = [f"{row.rpartition(',')[0]},new{n % 6}" for n, row in enumerate(rows[:60])]
+    Path("new.csv").write_text("\n".join([header, *rows]))
+    command = "train new.csv --model m.dfdt -o m.dfdt --ram 16k --set tau=0.1 --set n_splits=4"
+    assert "`room` under [label]" in toolchain.refuses(command)
+    Path("dfdt.toml").write_text("[label]\nroom = 12\n")
+    assert "build and flash" in toolchain.ok(command)
+    model = DFDTClassifier.load("m.dfdt").model_
+    assert (model.ram, model.settings.tau, model.schema.classes.capacity) == (16384, 0.1, 12)
+    assert model.stats().rows_learned == 2060
+    toolchain.ok("generate m.dfdt -o lib --ram 20k")
+    assert "too small to keep" in toolchain.refuses("simulate pump.csv --model m.dfdt --ram 1k")

@@ -42,7 +42,8 @@ def test_scikit_learns_checks_pass(estimator):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_the_docstrings_example_runs(estimator):
-    result = doctest.testmod(sys.modules[estimator.__module__])
+    (examples, *_) = doctest.DocTestFinder().find(estimator)
+    result = doctest.DocTestRunner().run(examples)
     assert result.attempted and not result.failed
 
 

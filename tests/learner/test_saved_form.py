@@ -79,7 +79,7 @@ def test_refusals_name_their_cause_in_python_and_in_c(trained):
     trained.restore(state)
     for content, message, status in [
         (b"x,y\n" * 100, "not a dfdt model", lib.DFDT_NOT_A_MODEL),
-        (state[:4] + struct.pack("<I", 2) + state[8:], "format version 2", lib.DFDT_OTHER_VERSION),
+        (state[:4] + struct.pack("<I", 99) + state[8:], "version 99", lib.DFDT_OTHER_VERSION),
         (model_of("nnfc", 3).state(), "another schema", lib.DFDT_OTHER_SCHEMA),
         (state[:-4], "truncated", lib.DFDT_TRUNCATED),
         (state[:-1] + bytes([state[-1] ^ 1]), "damaged", lib.DFDT_DAMAGED),

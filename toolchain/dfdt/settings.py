@@ -12,7 +12,10 @@ NO_DEPTH_LIMIT = 2**32 - 1
 
 @dataclass(frozen=True)
 class Switches:
-    """The settings that shape the generated C. Changing one changes the layout of the state."""
+    """The settings that shape the generated C. Changing one changes the layout of the state.
+
+    A new one is off by default, with a false value. Models from before it then have it off.
+    """
 
     leaf_prediction: str = "nba"
     split_criterion: str = "info_gain"
@@ -24,6 +27,13 @@ class Switches:
     remove_poor_attrs: bool = False
     compact: bool = False
     drift_detector: str | None = None
+
+
+# Those of format version 1. Never add to these.
+_ALWAYS_IDENTIFYING = (
+    *("leaf_prediction", "split_criterion", "n_splits", "adaptive_tie", "adaptive_grace"),
+    *("rules", "activity", "remove_poor_attrs", "compact", "drift_detector"),
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,12 @@ class Settings(Switches, ForestSwitches):
     @property
     def switches(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(Switches)}
+
+    @property
+    def identifying_switches(self) -> dict[str, Any]:
+        """Those that enter the layout id: a later switch does only while it is on."""
+        switches = self.switches.items()
+        return {name: value for name, value in switches if value or name in _ALWAYS_IDENTIFYING}
 
     @property
     def forest_switches(self) -> dict[str, Any]:
@@ -208,6 +224,11 @@ def settings_for(algorithm: str, overrides: Mapping[str, object] | None = None) 
     if settings.leaf_prediction == "mix" and not settings.compact:
         raise UserError("leaf_prediction=mix needs compact=true. Set both, or use mc, nb or nba.")
     return settings
+
+
+def stored_settings(algorithm: str, values: Mapping[str, object]) -> Settings:
+    """A saved model's, which owe nothing to today's preset. What it does not name is off."""
+    return settings_for(algorithm, {**Settings().values, **values})
 
 
 def _parse(name: str, value: object) -> Any:

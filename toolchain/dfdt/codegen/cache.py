@@ -17,7 +17,7 @@ from dfdt.files import TEMPLATES, write_atomically
 
 T = TypeVar("T")
 
-_GENERATORS = ("forest", "native", "plan", "render", "shape", "templating")
+_GENERATORS = ("forest", "layout", "native", "plan", "render", "shape", "templating")
 
 
 def cache_folder() -> Path:

@@ -13,6 +13,7 @@ from typing import Any
 from dfdt.codegen import forest
 from dfdt.codegen.cache import cached
 from dfdt.codegen.forest import ForestShape, Member
+from dfdt.codegen.layout import NARROW_INDEX, SMALLEST, WIDE_INDEX, Layout
 from dfdt.codegen.shape import Pools, Shape
 from dfdt.codegen.templating import render
 from dfdt.errors import UserError
@@ -29,7 +30,6 @@ MAX_LINEAR_SHARE = 0.3
 FULL_TREE_SHARE = 0.5
 # A forest has fewer weak trees than the paper's if each would have less room than this to grow in.
 LEAST_ROOM_TO_GROW = 1024
-SMALLEST = Pools(nodes=3, slots=1, records=2)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class BytePlan:
     pools: Pools | None  # a forest's are in its members
     state_bytes: int
     saved_bytes: int
-    parts: tuple[Part, ...]
+    parts: tuple[Part, ...]  # the last is scratch
+    layout: Layout
 
 
 def parse_bytes(size: str | int) -> int:
@@ -58,7 +59,43 @@ def parse_bytes(size: str | int) -> int:
     return int(float(match[1]) * 1024 ** " kmg".index(match[2] or " "))
 
 
-def plan_bytes(schema: Schema, settings: Settings, ram: int) -> BytePlan:
+def plan_bytes(
+    schema: Schema, settings: Settings, ram: int, least: Layout | None = None
+) -> BytePlan:
+    """The most that fits. Given `least`, it has the same parts, and pools that are no smaller."""
+    shape = _checked_shape(schema, settings, ram)
+    key = (shape, settings.forest_switches, ram, least)
+    if least is None:
+        return _cached(key, lambda: _plan(shape, settings, ram))
+    plan = _cached(key, lambda: _fill(shape, settings, ram, least))
+    if plan.state_bytes > ram:
+        raise UserError(
+            f"A budget of {ram:,} bytes is too small to keep all that the model has learned. "
+            f"Give --ram {plan.state_bytes} or more."
+        )
+    return plan
+
+
+def plan_as_stated(schema: Schema, settings: Settings, ram: int, layout: Layout) -> BytePlan:
+    """Scratch may have grown since the layout was chosen, so only the saved part must fit."""
+    shape = _checked_shape(schema, settings, ram)
+    fewest = forest.trees_to_cover(shape.features) if settings.forest else 0
+    if (
+        (layout.pools is None) != (settings.forest == "random")
+        or (layout.weak_pools is None) != (settings.forest is None)
+        or layout.weak_trees < fewest
+        or (layout.linear != shape.linear and (layout.linear or not shape.classify))
+    ):
+        raise UserError("The model's description is not valid: its layout is another learner's.")
+    plan = _cached(
+        (shape, settings.forest_switches, layout), lambda: _lay_out(shape, settings, layout)
+    )
+    if plan.saved_bytes > ram:
+        raise UserError("The model's description is not valid: its layout is over its budget.")
+    return replace(plan, layout=layout)
+
+
+def _checked_shape(schema: Schema, settings: Settings, ram: int) -> Shape:
     if ram > MAX_RAM:
         raise UserError(f"A budget of {ram:,} bytes is over the limit. Give at most 1024M.")
     shape = Shape.of(LearnerRow.of(schema), settings)
@@ -67,25 +104,31 @@ def plan_bytes(schema: Schema, settings: Settings, ram: int) -> BytePlan:
             "A leaf of a compact tree, as in dfdt-edge or regression, can't wait that long. "
             f"Give a grace_period of at most {shape.variant.heaviest_leaf // 2}."
         )
-    # Planning needs Jinja and a C parser, which take longer to import than a short run takes.
+    return shape
+
+
+def _cached(key: object, make: Callable[[], BytePlan]) -> BytePlan:
+    """Planning needs Jinja and a C parser, which take longer to import than a short run takes."""
     plan: BytePlan = cached(
-        (shape, settings.forest_switches, ram),
+        key,
         ".plan",
-        make=lambda path: write_atomically(path, pickle.dumps(_plan(shape, settings, ram))),
+        make=lambda path: write_atomically(path, pickle.dumps(make())),
         read=lambda path: pickle.loads(path.read_bytes()),
     )
     return plan
 
 
 def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
-    plan = _plan_forest if settings.forest else _plan_tree
+    def plan(shape: Shape) -> BytePlan:
+        return _fill(shape, settings, ram, _smallest(shape, settings, ram))
+
     if shape.classify and shape.linear:
         if 2 * shape.classes * shape.inputs <= MAX_LINEAR_SHARE * ram:
-            with_linear = plan(shape, settings, ram)
+            with_linear = plan(shape)
             if with_linear.state_bytes <= ram:
                 return with_linear
         shape = replace(shape, linear=False)
-    planned = plan(shape, settings, ram)
+    planned = plan(shape)
     if planned.state_bytes > ram:
         raise UserError(
             f"A budget of {ram:,} bytes is too small for these features and classes. The minimum "
@@ -95,7 +138,7 @@ def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
 
 
 @lru_cache(maxsize=32)
-def _layout(shape: Shape | ForestShape, pools: Pools | None) -> Any:
+def _types(shape: Shape | ForestShape, pools: Pools | None) -> Any:
     import cffi
 
     ffi = cffi.FFI()
@@ -104,58 +147,82 @@ def _layout(shape: Shape | ForestShape, pools: Pools | None) -> Any:
 
 
 def _item_sizes(shape: Shape, index_type: str) -> list[int]:
-    ffi = _layout(replace(shape, is_member=False), replace(SMALLEST, index_type=index_type))
+    ffi = _types(replace(shape, is_member=False), replace(SMALLEST, index_type=index_type))
     return [ffi.sizeof(f"dfdt_{item}_t") for item in ("node", "slot", "record")]
 
 
-def _divide(shape: Shape, spare: int, index_type: str = SMALLEST.index_type) -> Pools:
-    """Pools that take at most `spare` bytes more than the smallest do."""
-    node, slot, record = _item_sizes(shape, index_type)
+def _divide(shape: Shape, spare: int, least: Pools) -> Pools:
+    """Pools that take at most `spare` bytes more than `least` does."""
+    node, slot, record = _item_sizes(shape, least.index_type)
     group = slot + RECORDS_PER_SLOT * record
     # Up to 2 bytes of padding can follow the slots.
-    room = max(spare - 4 - (0 if index_type == SMALLEST.index_type else 64), 0)
+    room = max(spare - 4, 0)
     groups = int(room * (1 - NODE_SHARE)) // group
     pools = Pools(
-        nodes=SMALLEST.nodes + 2 * ((room - groups * group) // (2 * node)),
-        slots=SMALLEST.slots + groups,
-        records=SMALLEST.records + RECORDS_PER_SLOT * groups,
-        index_type=index_type,
+        nodes=least.nodes + 2 * ((room - groups * group) // (2 * node)),
+        slots=least.slots + groups,
+        records=least.records + RECORDS_PER_SLOT * groups,
+        index_type=least.index_type,
     )
-    if index_type == SMALLEST.index_type and max(pools.nodes, pools.records) >= 2**16:
-        return _divide(shape, spare, "uint32_t")
+    if least.index_type == NARROW_INDEX and max(pools.nodes, pools.records) >= 2**16:
+        wide = replace(least, index_type=WIDE_INDEX)
+        narrow_bytes, wide_bytes = (
+            sum(part.bytes for part in _pool_parts(shape, each)) for each in (least, wide)
+        )
+        widening = max(wide_bytes - narrow_bytes, 64)
+        return _divide(shape, spare - widening, wide) if widening <= spare else least
     return pools
 
 
-def _plan_tree(shape: Shape, settings: Settings, ram: int) -> BytePlan:
-    """The largest tree that fits, or else the smallest that there is."""
-    pools = _divide(shape, ram - _layout(shape, SMALLEST).sizeof("dfdt_t"))
-    return _finish(shape, pools, _pool_parts(shape, pools))
+def _weak_share(settings: Settings) -> float:
+    return 1 - FULL_TREE_SHARE if settings.forest == "hybrid" else 1
 
 
-def _plan_forest(whole: Shape, settings: Settings, ram: int) -> BytePlan:
-    """The largest forest that fits, or else the smallest that there is."""
-    full, weak = replace(whole, is_member=True), forest.weak_shape(whole)
-    is_hybrid = settings.forest == "hybrid"
+def _smallest(shape: Shape, settings: Settings, ram: int) -> Layout:
+    """A forest gets as many trees as can grow in the budget."""
+    if not settings.forest:
+        return Layout(shape.linear, SMALLEST)
 
-    def make_up(trees: int, full_spare: int = 0, weak_spare: int = 0) -> ForestShape:
-        full_tree = Member("full", "The full tree", 1, full, _divide(full, full_spare))
-        weak_trees = Member("weak", "The weak trees", trees, weak, _divide(weak, weak_spare))
-        return ForestShape(
-            whole,
-            full_tree if is_hybrid else None,
-            weak_trees,
-            settings.seed,
-            settings.weighted_vote,
-        )
+    def with_trees(trees: int) -> Layout:
+        full = SMALLEST if settings.forest == "hybrid" else None
+        return Layout(shape.linear, full, trees, SMALLEST)
 
     def spare_with(trees: int) -> int:
-        return int(ram - _layout(make_up(trees), None).sizeof("dfdt_t"))
+        return ram - _lay_out(shape, settings, with_trees(trees)).state_bytes
 
-    weak_share = 1 - FULL_TREE_SHARE if is_hybrid else 1
-    trees = _count_weak_trees(whole.features, settings.n_models, spare_with, weak_share)
-    spare = spare_with(trees)
-    weak_spare = int(spare * weak_share) // trees
-    shape = make_up(trees, spare - weak_spare * trees, weak_spare)
+    return with_trees(
+        _count_weak_trees(shape.features, settings.n_models, spare_with, _weak_share(settings))
+    )
+
+
+def _fill(shape: Shape, settings: Settings, ram: int, least: Layout) -> BytePlan:
+    """`least`, with its pools grown into whatever it leaves of the budget."""
+    shape = replace(shape, linear=least.linear)
+    spare = ram - _lay_out(shape, settings, least).state_bytes
+    layout = least
+    if least.weak_pools:
+        each = int(spare * _weak_share(settings)) // least.weak_trees
+        spare -= each * least.weak_trees
+        weak_pools = _divide(forest.weak_shape(shape), each, least.weak_pools)
+        layout = replace(layout, weak_pools=weak_pools)
+    if least.pools:
+        layout = replace(layout, pools=_divide(shape, spare, least.pools))
+    return _lay_out(shape, settings, layout)
+
+
+def _lay_out(whole: Shape, settings: Settings, layout: Layout) -> BytePlan:
+    whole = replace(whole, linear=layout.linear)
+    if layout.weak_pools is None:
+        assert layout.pools
+        return _finish(whole, layout.pools, _pool_parts(whole, layout.pools), layout)
+    full, weak = replace(whole, is_member=True), forest.weak_shape(whole)
+    shape = ForestShape(
+        whole,
+        layout.pools and Member("full", "The full tree", 1, full, layout.pools),
+        Member("weak", "The weak trees", layout.weak_trees, weak, layout.weak_pools),
+        settings.seed,
+        settings.weighted_vote,
+    )
     parts = [
         Part(
             f"{part.name} of {member.title.lower()}",
@@ -165,7 +232,7 @@ def _plan_forest(whole: Shape, settings: Settings, ram: int) -> BytePlan:
         for member in shape.members
         for part in _pool_parts(member.shape, member.pools)
     ]
-    return _finish(shape, None, parts)
+    return _finish(shape, None, parts, layout)
 
 
 def _count_weak_trees(
@@ -198,10 +265,12 @@ def _pool_parts(shape: Shape, pools: Pools) -> list[Part]:
     ]
 
 
-def _finish(shape: Shape | ForestShape, pools: Pools | None, pooled: list[Part]) -> BytePlan:
-    ffi = _layout(shape, pools)
+def _finish(
+    shape: Shape | ForestShape, pools: Pools | None, pooled: list[Part], layout: Layout
+) -> BytePlan:
+    ffi = _types(shape, pools)
     total, saved = ffi.sizeof("dfdt_t"), ffi.sizeof("dfdt_state_t")
     shared = Part("shared by all leaves", 1, saved - sum(part.bytes for part in pooled))
-    return BytePlan(
-        shape, pools, total, saved, (*pooled, shared, Part("scratch", 1, total - saved))
-    )
+    scratch = Part("scratch", 1, total - saved)
+    layout = replace(layout, scratch_bytes=scratch.bytes)
+    return BytePlan(shape, pools, total, saved, (*pooled, shared, scratch), layout)

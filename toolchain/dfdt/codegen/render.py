@@ -9,7 +9,7 @@ from dfdt.codegen.templating import render
 from dfdt.errors import UserError
 from dfdt.schema import Schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Small code, and no fused multiply-add, which would round differently from the host.
 EXACT_FLAGS = ("-Os", "-ffp-contract=off", "-DDFDT_CONTRACTION_IS_OFF")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from dfdt.codegen.plan import parse_bytes
 from dfdt.errors import UserError
-from dfdt.estimators import growth
+from dfdt.estimators import growth, pickling
 from dfdt.estimators.encoding import encode_rows
 from dfdt.estimators.inputs import labels_of, series_like, table_of, weights_of
 from dfdt.estimators.learner import Idle, Learner, Options
@@ -60,11 +60,10 @@ class Estimator:
         self._lock = Turns()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).copy().items() if name != "_lock"}
+        return pickling.packed(vars(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._lock = self._current.lock if isinstance(self._current, Learner) else Turns()
+        vars(self).update(pickling.unpacked(state))
 
     @property
     def _learner(self) -> Learner:

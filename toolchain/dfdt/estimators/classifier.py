@@ -64,6 +64,7 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
     ['fine', 'hot']
     """
 
+    __module__ = "dfdt"  # the name that pickles hold
     _classify = True
     _multiclass = True
 

@@ -4,7 +4,6 @@ import os
 import tempfile
 import weakref
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -17,12 +16,14 @@ IN_MEMORY_BYTES = 256 * 1024
 class Journal:
     """An entry is a row, its label and its weight. One that would pass `limit` bytes ends it."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, entries: bytes = b"") -> None:
         self.limit = limit
         self._size = 0
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
         self._process = os.getpid()
         self._close = weakref.finalize(self, self._file.close)
+        if entries:
+            self.append(np.frombuffer(entries, np.float32))
 
     @property
     def is_whole(self) -> bool:
@@ -49,10 +50,12 @@ class Journal:
         while block := self._file.read(-(-IN_MEMORY_BYTES // entry_bytes) * entry_bytes):
             yield np.frombuffer(block, np.float32).reshape(-1, width)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def portable(self) -> tuple[int, bytes]:
+        """The arguments that make it again."""
         if not self.is_whole or self._size > IN_MEMORY_BYTES:
-            return Journal, (0,)
-        return Journal, (self.limit,), b"".join(block.tobytes() for block in self.blocks(1))
+            return 0, b""
+        return self.limit, b"".join(block.tobytes() for block in self.blocks(1))
 
     def __setstate__(self, entries: bytes) -> None:
+        """For the pickles of version 1."""
         self.append(np.frombuffer(entries, np.float32))

@@ -1,6 +1,5 @@
 """A model that takes Python's values, and grows when they find no room."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -251,20 +250,42 @@ class Learner(Idle):
             self.stream.end_journal()
         return len(entries) > 0
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Copies, since they are pickled after the lock is released."""
-        bound = ("lock", "stream", "predict", "predict_proba", "learn")
-        with self.lock:
-            self._write_journal()
-            state = {
-                name: copy.copy(part) for name, part in vars(self).items() if name not in bound
-            }
-            return state | {"memory": self.stream.memory() if self.model else None}
+    def progress(self) -> dict[str, Any]:
+        """All but the options and the model, as copies in plain values. `resume` takes them."""
+        self._write_journal()
+        return {
+            "order": list(self.order),
+            "typed": dict(self.typed),
+            "feature_growths": self._feature_growths,
+            "journal": self._journal.portable(),
+            "memory": self.stream.memory() if self.model else [],
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        memory = state.pop("memory")
-        super().__init__()
-        vars(self).update(state, lock=Turns())
-        if self.model:
-            self._adopt(self.model)
-            self.stream.recall(memory)
+    def resume(
+        self,
+        model: Model | None,
+        order: list[str],
+        typed: dict[object, int],
+        feature_growths: int,
+        journal: tuple[int, bytes],
+        memory: list[bytes],
+    ) -> None:
+        self.order, self.typed, self._feature_growths = order, typed, feature_growths
+        self._journal = Journal(*journal)
+        if model:
+            self._adopt(model)
+            self.stream.recall(_with_ticket_size(memory, model.ffi.sizeof("dfdt_ticket_t")))
+
+    def __setstate__(self, old: dict[str, Any]) -> None:
+        """For the pickles of version 1."""
+        Learner.__init__(self, old["options"], Turns())
+        order, typed, growths = old["order"], old["typed"], old["_feature_growths"]
+        self.resume(old["model"], order, typed, growths, old["_journal"].portable(), old["memory"])
+
+
+def _with_ticket_size(memory: list[bytes], size: int) -> list[bytes]:
+    """A field that a later release has put at a ticket's end starts as zero."""
+    progress, ring, latest, rows = memory
+    tickets = (ring[at : at + len(latest)] for at in range(0, len(ring), len(latest)))
+    ring = b"".join(ticket.ljust(size, b"\0") for ticket in tickets)
+    return [progress, ring, latest.ljust(size, b"\0"), rows]

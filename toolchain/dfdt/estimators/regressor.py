@@ -33,6 +33,7 @@ class DFDTRegressor(ScikitEstimator, RiverRegressor):
     50
     """
 
+    __module__ = "dfdt"  # the name that pickles hold
     _classify = False
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

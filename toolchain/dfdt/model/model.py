@@ -15,14 +15,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dfdt.codegen import native
-from dfdt.codegen.plan import DEFAULT_RAM, plan_bytes
+from dfdt.codegen.layout import Layout
+from dfdt.codegen.plan import DEFAULT_RAM, plan_as_stated, plan_bytes
 from dfdt.errors import UserError
 from dfdt.files import keep_copy, locked, write_atomically
 from dfdt.model import saved
+from dfdt.model.description import Description
 from dfdt.model.python_notes import PythonNotes
 from dfdt.outputs import check_model_output
 from dfdt.schema import LearnerRow, Schema
-from dfdt.settings import Settings, settings_for
+from dfdt.settings import Settings
 from dfdt.threads import Turns, exclusive
 
 Floats = NDArray[np.float32]
@@ -49,11 +51,24 @@ class Stats:
 class Model:
     """Rows are float32 arrays as `Schema` describes them. Calls from threads take turns."""
 
-    def __init__(self, schema: Schema, settings: Settings, ram: int = DEFAULT_RAM) -> None:
+    __module__ = "dfdt.model"  # the name that pickles hold
+
+    def __init__(
+        self,
+        schema: Schema,
+        settings: Settings,
+        ram: int = DEFAULT_RAM,
+        layout: Layout | None = None,
+    ) -> None:
+        """Without a `layout`, one is planned to fill `ram`."""
         self.schema = schema
         self.settings = settings
         self.ram = ram
-        self.plan = plan_bytes(schema, settings, ram)
+        self.plan = (
+            plan_as_stated(schema, settings, ram, layout)
+            if layout
+            else plan_bytes(schema, settings, ram)
+        )
         self.drifts: list[int] = []
         self.python_notes = PythonNotes()
         self._lock = Turns()
@@ -81,12 +96,13 @@ class Model:
     def layout_id(self) -> int:
         """Equal for two models exactly when the state of one means the same in the other."""
         vocabularies = [feature.categories for feature in self.schema.features]
+        sizes = [(part.count, part.bytes) for part in self.plan.parts[:-1]]
         identity = [
             [(feature.name, feature.kind) for feature in self.schema.features],
             [v and (v.declared, v.capacity) for v in (*vocabularies, self.schema.classes)],
-            self.settings.switches,
+            self.settings.identifying_switches,
             self.settings.forest_switches,
-            [(part.count, part.bytes) for part in self.plan.parts],
+            [*sizes, (1, self.plan.layout.scratch_bytes)],
         ]
         return zlib.crc32(json.dumps(identity, sort_keys=True).encode())
 
@@ -242,35 +258,15 @@ class Model:
     @exclusive
     def description(self) -> bytes:
         """All but the state, as JSON."""
-        fields = {
-            "schema": self.schema.to_json(),
-            "algorithm": self.settings.algorithm,
-            "settings": self.settings.values,
-            "ram": self.ram,
-        }
-        if notes := self.python_notes.to_json():
-            fields["python"] = notes
-        return json.dumps(fields, separators=(",", ":")).encode()
+        return Description(
+            self.schema, self.settings, self.ram, self.plan.layout, self.python_notes
+        ).to_bytes()
 
     @classmethod
     def from_description(cls, description: bytes) -> Self:
-        try:
-            fields = json.loads(description)
-            schema = Schema.from_json(fields["schema"])
-            settings = settings_for(fields["algorithm"], fields["settings"])
-            ram = int(fields["ram"])
-            notes = PythonNotes.from_json(fields.get("python", {}))
-        except (
-            ValueError,
-            KeyError,
-            TypeError,
-            AttributeError,
-            OverflowError,
-            RecursionError,
-        ) as error:
-            raise UserError(f"The model's description is not valid: {error}") from None
-        model = cls(schema, settings, ram)
-        model.python_notes = notes
+        stated = Description.from_bytes(description)
+        model = cls(stated.schema, stated.settings, stated.ram, stated.layout)
+        model.python_notes = stated.python_notes
         return model
 
     @exclusive

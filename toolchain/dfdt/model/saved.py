@@ -38,12 +38,23 @@ def read_header(content: bytes) -> Header:
     if len(content) < _HEADER.size:
         raise UserError(_TRUNCATED)
     header = Header(*_HEADER.unpack_from(content))
-    if header.format_version != FORMAT_VERSION:
-        raise UserError(
-            f"The model is in format version {header.format_version}, and this dfdt reads "
-            f"version {FORMAT_VERSION}. Upgrade dfdt."
-        )
+    check_version(header.format_version)
     return header
+
+
+def check_version(version: int) -> None:
+    if not 1 <= version <= FORMAT_VERSION:
+        raise UserError(
+            f"The model is in format version {version}, and this dfdt reads "
+            f"versions 1 to {FORMAT_VERSION}. Upgrade dfdt."
+        )
+
+
+def as_version(state: bytes, version: int = FORMAT_VERSION) -> bytes:
+    """A layout id means the same bytes in every version, so only the header changes."""
+    return (
+        _HEADER.pack(*read_header(state)._replace(format_version=version)) + state[_HEADER.size :]
+    )
 
 
 def verify(state: bytes, layout_id: int, saved_bytes: int) -> None:

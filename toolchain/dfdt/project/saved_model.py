@@ -1,36 +1,66 @@
-"""A saved model, held against the options that came with it."""
+"""A saved model, changed as the options that came with it ask."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dfdt.errors import UserError
-from dfdt.project.config import ModelOptions
+from dfdt.project.config import ModelOptions, read_project
+from dfdt.project.listener import Listener
 
 if TYPE_CHECKING:
     from dfdt.model import Model
 
 
-def load_model(path: Path, options: ModelOptions, has_data: bool = False) -> "Model":
+def load_model(
+    path: Path, options: ModelOptions, listener: Listener, has_data: bool = False
+) -> "Model":
     from dfdt.model import Model
+    from dfdt.model.revision import revised
 
     model = Model.load(path)
     for option, actual in _conflicts(model, options, has_data):
         raise UserError(
-            f"{option} conflicts with {path}, in which {actual}. A saved model keeps what it was "
-            "made with: drop the option, or start a new model from data."
+            f"{option} conflicts with {path}, in which {actual}. What it has learned can't be kept "
+            "through that change: drop the option, or start a new model from data."
         )
-    return model
+    settings, ram = options.over(_own_options(model)).learner()
+    room = _more_class_room(model)
+    if (settings, ram, room) == (model.settings, model.ram, 0):
+        return model
+    if room:
+        listener.say(f"Making room for {room:,} classes, as dfdt.toml says.")
+    changed = revised(model, settings, ram, room)
+    if changed.layout_id != model.layout_id:
+        listener.say(
+            "The model keeps what it has learned, in a new layout. For a board to take it, "
+            "build and flash a firmware from it."
+        )
+    return changed
+
+
+def _own_options(model: "Model") -> ModelOptions:
+    return ModelOptions(str(model.ram), model.settings.algorithm, model.settings.overrides)
+
+
+def _more_class_room(model: "Model") -> int:
+    """dfdt.toml's room, if that is for the model's label and more than it has. Otherwise 0."""
+    hints, schema = read_project().options.hints, model.schema
+    if not schema.classes or "classes" not in hints:
+        return 0
+    room: int = hints["classes"].capacity
+    is_same_label = hints.get("label", schema.label).casefold() == schema.label.casefold()
+    return room if is_same_label and room > schema.classes.capacity else 0
 
 
 def _conflicts(model: "Model", options: ModelOptions, has_data: bool) -> Iterator[tuple[str, str]]:
-    own = ModelOptions(str(model.ram), model.settings.algorithm, model.settings.overrides)
+    from dfdt.model.revision import fixed_settings
+
+    own = _own_options(model)
     if options.algorithm not in (None, own.algorithm):
         yield f"--algorithm {options.algorithm}", f"the algorithm is {own.algorithm}"
-    settings, ram = options.over(own).learner()
-    if ram != model.ram:
-        yield f"--ram {options.ram}", f"the budget is {model.ram:,} bytes"
-    for key, value in model.settings.values.items():
+    settings, _ = options.over(own).learner()
+    for key, value in fixed_settings(model.settings).items():
         if settings.values[key] != value:
             yield f"--set {key}={options.settings.get(key)}", f"{key} is {value}"
 

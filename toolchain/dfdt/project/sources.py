@@ -63,7 +63,7 @@ def open_session(
 
     data = data_path(data)
     if saved:
-        model = load_model(saved, options, has_data=True)
+        model = load_model(saved, options, listener, has_data=True)
         with open_data(data, options, model.schema, listener) as table:
             yield model, table
         return
@@ -80,7 +80,7 @@ def load_source(
 ) -> "Model":
     """A saved model, or one for a data file. With neither: dfdt.toml's, or else the demo's."""
     if source and is_model_file(source):
-        return load_model(source, options)
+        return load_model(source, options, listener)
     if source is None and read_project().data is None:
         return _model_without_data(options, listener, trained)
     with (

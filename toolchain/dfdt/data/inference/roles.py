@@ -19,8 +19,8 @@ from dfdt.text import listing, quoted
 
 _UNDECLARED = "is not among the values that the file declares for it. Mend the row or the header."
 _NO_ROOM = (
-    "is a new class, and the model has no room for more. Start a new model; `room` under [label] "
-    "in dfdt.toml reserves some."
+    "is a new class, and the model has no room for more. Raise `room` under [label] in dfdt.toml: "
+    "a saved model keeps what it has learned."
 )
 
 

@@ -1,0 +1,126 @@
+"""Full-size files that release 20cab59 wrote, and how it behaved with them. Never remake them."""
+
+import json
+import lzma
+import pickle
+import pickletools
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+
+from dfdt import UserError, settings
+from dfdt.codegen import plan
+from dfdt.model import Model, saved
+from dfdt.model.description import Description
+from firmware.simulator import Board
+from formats.made_up import behaviour, estimator_behaviour, rows
+
+V1 = Path(__file__).with_name("v1")
+MODELS = ["classifier", "regressor", "forest", "paper"]
+PICKLES = ["classifier", "regressor", "young", "loaded", "idle"]
+
+
+def fixture(name):
+    return lzma.decompress((V1 / "full" / f"{name}.xz").read_bytes())
+
+
+EXPECTED = json.loads(fixture("expected.json"))
+PLANS = json.loads(lzma.decompress((V1 / "plans.json.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_opens_whole_and_learns_on_as_it_did(name):
+    model = Model.from_bytes(fixture(f"{name}.dfdt"))
+    assert saved.read_header(model.to_bytes()).format_version > 1
+    assert behaviour(model.copy()) == behaviour(model) == EXPECTED[name]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_load_owes_nothing_to_the_planner_or_the_presets(name, monkeypatch):
+    old = fixture(f"{name}.dfdt")
+    new = Model.from_bytes(old).to_bytes()
+    monkeypatch.setattr(plan, "NODE_SHARE", 0.32)
+    monkeypatch.setattr(plan, "cached", uncached)
+    for algorithm, preset in settings._PRESETS.items():
+        monkeypatch.setitem(settings._PRESETS, algorithm, replace(preset, n_splits=3, tau=9))
+    for content in (old, new):
+        model = Model.from_bytes(content)
+        assert model.to_bytes() == new
+    assert plan.plan_bytes(model.schema, model.settings, model.ram).layout != model.plan.layout
+
+
+def uncached(key, suffix, make, read):
+    with tempfile.TemporaryDirectory() as folder:
+        make(Path(folder, "plan"))
+        return read(Path(folder, "plan"))
+
+
+@pytest.mark.parametrize("case", range(0, len(PLANS), 3))
+def test_any_description_gets_the_layout_that_it_had(case):
+    """Random schemas and switches, some at the exact minimum budget. Nothing is compiled."""
+    stated = Description.from_bytes(json.dumps(PLANS[case]["description"]).encode())
+    model = Model.__new__(Model)
+    model.schema, model.settings = stated.schema, stated.settings
+    model.plan = plan.plan_as_stated(stated.schema, stated.settings, stated.ram, stated.layout)
+    assert model.layout_id == PLANS[case]["layout_id"]
+    assert model.plan.saved_bytes == PLANS[case]["saved_bytes"]
+
+
+def test_a_model_opens_though_scratch_has_outgrown_its_budget():
+    model = Model.from_bytes(fixture("classifier.dfdt"))
+    fields = json.loads(model.description()) | {"ram": model.plan.state_bytes - 16}
+    opened = Model.from_bytes(saved.pack_file(model.state(), json.dumps(fields).encode()))
+    assert opened.state() == model.state()
+
+
+def test_a_later_switch_enters_the_layout_id_only_while_it_is_on(monkeypatch):
+    @dataclass(frozen=True)
+    class Later(settings.Switches):
+        part: bool = False
+
+    @dataclass(frozen=True)
+    class LaterSettings(settings.Settings, Later):
+        pass
+
+    before = settings.Settings().identifying_switches
+    monkeypatch.setattr(settings, "Switches", Later)
+    assert LaterSettings().identifying_switches == before
+    assert LaterSettings(part=True).identifying_switches == before | {"part": True}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"nodes": 4},
+        {"nodes": 65_535},
+        {"slots": 0},
+        {"records": "2]; int x[2"},
+        {"index_type": "char"},
+    ],
+)
+def test_a_layout_that_no_planner_would_choose_is_refused(change):
+    fields = json.loads(Model.from_bytes(fixture("classifier.dfdt")).description())
+    fields["layout"]["pools"] |= change
+    with pytest.raises(UserError, match="description is not valid"):
+        Model.from_description(json.dumps(fields).encode())
+
+
+def test_a_firmware_built_from_an_old_model_restores_its_old_checkpoint():
+    model = Model.from_bytes(fixture("classifier.dfdt"))
+    board = Board(model)
+    board.flash[:] = fixture("flash.bin")
+    board.reset()
+    model.run(*rows(5, 40))
+    assert board.saved_state() == model.state()
+
+
+@pytest.mark.parametrize("name", PICKLES)
+def test_a_pickle_goes_on_as_it_would_have(name):
+    old = pickle.loads(fixture(f"{name}.pickle"))
+    content = pickle.dumps(old, protocol=2)
+    named = {argument for op, argument, _ in pickletools.genops(content) if op.name == "GLOBAL"}
+    assert {name for name in named if "dfdt" in name} == {f"dfdt {type(old).__name__}"}
+    for estimator in (old, pickle.loads(content)):
+        assert estimator_behaviour(estimator, name) == EXPECTED[f"{name}.pickle"]
