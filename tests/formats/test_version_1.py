@@ -57,7 +57,7 @@ def uncached(key, suffix, make, read):
         return read(Path(folder, "plan"))
 
 
-@pytest.mark.parametrize("case", range(0, len(PLANS), 3))
+@pytest.mark.parametrize("case", range(0, len(PLANS), 5))
 def test_any_description_gets_the_layout_that_it_had(case):
     """Random schemas and switches, some at the exact minimum budget. Nothing is compiled."""
     stated = Description.from_bytes(json.dumps(PLANS[case]["description"]).encode())

@@ -218,7 +218,7 @@ def _lay_out(whole: Shape, settings: Settings, layout: Layout) -> BytePlan:
     full, weak = replace(whole, is_member=True), forest.weak_shape(whole)
     shape = ForestShape(
         whole,
-        layout.pools and Member("full", "The full tree", 1, full, layout.pools),
+        Member("full", "The full tree", 1, full, layout.pools) if layout.pools else None,
         Member("weak", "The weak trees", layout.weak_trees, weak, layout.weak_pools),
         settings.seed,
         settings.weighted_vote,

@@ -42,7 +42,7 @@ def copy_fields(old: NDArray[Any], new: NDArray[Any], widens_indexes: bool = Fal
     names = old.dtype.names
     if names is None:
         new[...] = old
-        if widens_indexes and (old.dtype, new.dtype) == (np.uint16, np.uint32):
+        if widens_indexes and old.dtype == np.uint16 and new.dtype == np.uint32:
             new[old == _NARROW_NONE] = _WIDE_NONE
         return
     if "nodes" in names:

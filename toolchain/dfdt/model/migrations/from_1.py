@@ -178,7 +178,7 @@ def _plan_tree(tree: _Tree, ram: int) -> tuple[int, dict[str, Any]]:
 
 
 def _plan_forest(full: _Tree, ram: int) -> tuple[int, dict[str, Any]]:
-    features, is_hybrid = full.features, full.settings["forest"] == "hybrid"
+    features, is_hybrid = full.features, bool(full.settings["forest"] == "hybrid")
     view = round(math.sqrt(features))
     weak = replace(
         full,
