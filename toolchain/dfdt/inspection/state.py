@@ -13,6 +13,7 @@ import numpy as np
 
 from dfdt.codegen import native
 from dfdt.codegen.forest import ForestShape
+from dfdt.codegen.layout import Layout
 from dfdt.codegen.plan import BytePlan
 from dfdt.codegen.shape import Pools, Shape
 from dfdt.inspection.parts import Attempt, Branch, Leaf, Node, Question, Step, Usage, Vote
@@ -136,7 +137,8 @@ class Tree:
             start = ffi.sizeof("dfdt_header_t")
             scratch = sum(ffi.sizeof(f"{self._prefix}_{part}_t") for part in ("ticket", "scratch"))
             shape = replace(self._shape, is_member=False)
-            plan = BytePlan(shape, self._pools, start + size + scratch, start + size, ())
+            layout = Layout(shape.linear, self._pools)
+            plan = BytePlan(shape, self._pools, start + size + scratch, start + size, (), layout)
         compiled = native.load(plan)
         copy = compiled.ffi.new("dfdt_t *")
         compiled.ffi.buffer(copy)[start : start + size] = ffi.buffer(ffi.addressof(state))
