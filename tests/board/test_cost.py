@@ -5,7 +5,7 @@ import pytest
 from device import measure
 
 # target: mean instructions a row, worst row, code bytes, stack bytes
-MEASURED = {"esp32": (968, 13_097, 13_358, 432), "esp32c3": (6_935, 189_814, 16_490, 432)}
+MEASURED = {"esp32": (966, 13_102, 13_355, 432), "esp32c3": (6_936, 189_963, 16_482, 400)}
 
 
 def test_the_default_learner_costs_what_the_docs_say(chip, network_namespaces, shared_data):
