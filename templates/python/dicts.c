@@ -9,6 +9,7 @@ void Py_IncRef(object_t *);
 void Py_DecRef(object_t *);
 void PyErr_Clear(void);
 object_t *PyErr_Occurred(void);
+object_t *PyObject_Type(object_t *);
 int PyType_IsSubtype(object_t *, object_t *);
 object_t *PyDict_New(void);
 object_t *PyDict_GetItem(object_t *, object_t *);
@@ -24,8 +25,11 @@ void *PyLong_AsVoidPtr(object_t *);
 
 #define NO_COLUMN SIZE_MAX
 
-static object_t *type_of(const reader_t *reader, const object_t *object) {
-    return *(object_t *const *)(const void *)((const char *)object + reader->type_offset);
+/* A borrowed reference: the object keeps its type alive. */
+static object_t *type_of(object_t *object) {
+    object_t *type = PyObject_Type(object);
+    Py_DecRef(type);
+    return type;
 }
 
 static object_t *shared(object_t *object) {
@@ -34,7 +38,7 @@ static object_t *shared(object_t *object) {
 }
 
 static inline bool read_number(const reader_t *reader, object_t *value, float *number) {
-    const object_t *type = type_of(reader, value);
+    const object_t *type = type_of(value);
     const double exact = value == reader->none      ? NAN
                          : type == reader->int_type ? PyLong_AsDouble(value)
                                                     : PyFloat_AsDouble(value);
@@ -73,7 +77,7 @@ static inline size_t column_of(reader_t *reader, object_t *key, size_t place) {
 }
 
 static bool read_dict(reader_t *reader, object_t *dict, bool is_learning) {
-    object_t *type = type_of(reader, dict), *key, *value;
+    object_t *type = type_of(dict), *key, *value;
     if (type != reader->dict_type && !PyType_IsSubtype(type, reader->dict_type)) {
         return false;
     }
@@ -87,8 +91,8 @@ static bool read_dict(reader_t *reader, object_t *dict, bool is_learning) {
         bool is_usual;
         if (column == NO_COLUMN) {
             /* A key of another type may yet spell a feature's name. */
-            is_usual = (!is_learning && type_of(reader, key) == reader->str_type) ||
-                       is_missing(reader, value);
+            is_usual =
+                (!is_learning && type_of(key) == reader->str_type) || is_missing(reader, value);
         } else if (reader->categories[column]) {
             is_usual = read_code(reader, reader->categories[column], value, &row[column]);
         } else {

@@ -22,7 +22,6 @@ typedef struct {
 
     object_t *ready; /* given for a dict: the stream's row is filled in, and a label is a code */
     object_t *none, *not_implemented, *dict_type, *int_type, *str_type;
-    size_t type_offset; /* in an object */
 } reader_t;
 
 /* Python's PyMethodDef. */

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from dfdt import DFDTClassifier, DFDTRegressor, Kind, UserError
+from dfdt import DFDTClassifier, DFDTRegressor, Feature, Kind, Schema, UserError
 from dfdt.data.synthetic import sensor_schema
 from dfdt.estimators.encoding import encode_labels, encode_rows
 from dfdt.estimators.inputs import table_of
@@ -150,3 +150,17 @@ def test_growth_past_the_budget_is_refused():
 def test_a_bad_parameter_is_refused_at_the_first_call(parameters):
     with pytest.raises(UserError):
         DFDTClassifier(**parameters).predict_one({"a": 1.0})
+
+
+def test_a_model_takes_new_names_but_no_other_shape():
+    def schema(feature):
+        return Schema((feature,), "label", None)
+
+    model = DFDTRegressor(schema=schema(Feature("a"))).model_
+    before = model.layout_id
+    with pytest.raises(ValueError, match="more than names"):
+        model.use_names(schema(Feature("a", Kind.FLAG)))
+    assert model.layout_id == before
+    model.use_names(schema(Feature("b")))
+    assert model.learner_row.columns[0].name == "b"
+    assert model.layout_id != before

@@ -123,7 +123,6 @@ class Stream:
         reader.ready, reader.none = self._object(READY), self._object(None)
         reader.not_implemented = self._object(NotImplemented)
         reader.dict_type, reader.int_type, reader.str_type = map(self._object, (dict, int, str))
-        reader.type_offset = object.__basicsize__ - self._ffi.sizeof("void *")
 
     def _hold(self, value: Any) -> Any:
         self._held.append(value)
