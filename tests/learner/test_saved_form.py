@@ -129,7 +129,9 @@ def test_processes_can_race_to_fill_an_empty_cache(tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("*.so"))) == 1
 
     for suffix in ("so", "py", "plan"):  # and a damaged file there is made again
-        next(tmp_path.glob(f"*.{suffix}")).write_bytes(b"damaged (")
+        file = next(tmp_path.glob(f"*.{suffix}"))
+        file.unlink()  # this process may have it mapped
+        file.write_bytes(b"damaged (")
     subprocess.run([sys.executable, "-c", script, tmp_path / "m.dfdt"], check=True)
 
 
