@@ -27,6 +27,7 @@ class Switches:
     remove_poor_attrs: bool = False
     compact: bool = False
     drift_detector: str | None = None
+    advisers: bool = False
 
 
 # Those of format version 1. Never add to these.
@@ -144,6 +145,7 @@ _EDGE = Settings(
     adaptive_tie=True,
     adaptive_grace=True,
     drift_detector="adwin",
+    advisers=True,
     grace_period=50,
     delta=1e-3,
     tau=0.25,
@@ -155,10 +157,10 @@ _PRESETS = {
     "svfdt-i": Settings(algorithm="svfdt-i", rules="dfdt"),
     "svfdt-ii": Settings(algorithm="svfdt-ii", rules="svfdt-ii"),
     "hybrid-forest": replace(
-        _EDGE, algorithm="hybrid-forest", forest="hybrid", drift_detector=None
+        _EDGE, algorithm="hybrid-forest", forest="hybrid", drift_detector=None, advisers=False
     ),
     "random-forest": replace(
-        _EDGE, algorithm="random-forest", forest="random", drift_detector=None
+        _EDGE, algorithm="random-forest", forest="random", drift_detector=None, advisers=False
     ),
 }
 ALGORITHMS = tuple(_PRESETS)
@@ -206,6 +208,7 @@ _PARSERS: dict[str, Parser] = {
     "grow_fast_above": _number(float, 0, 1000),
     "compact": _SWITCH,
     "drift_detector": _one_of(adwin="adwin", eddm="eddm", none=None),
+    "advisers": _SWITCH,
     "forest": _one_of(hybrid="hybrid", random="random", none=None),
     "n_models": _or_none(_number(int, 1, 1000)),
     "seed": _number(int, 0, 2**32 - 1),

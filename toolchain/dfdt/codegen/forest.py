@@ -32,6 +32,7 @@ class ForestShape:
     weak: Member
     seed: int
     weighted_vote: bool
+    advisers = False  # only a single tree has them
 
     @property
     def features(self) -> int:
@@ -71,7 +72,7 @@ class ForestShape:
         return [
             *("learner/arithmetic", "learner/labels"),
             *(f"forest/{section}" for section in own),
-            *("learner/calls", "learner/saved_form"),
+            *("learner/respond", "learner/calls", "learner/saved_form"),
         ]
 
 

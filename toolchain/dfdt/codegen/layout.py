@@ -19,6 +19,7 @@ class Layout:
     weak_pools: Pools | None = None
     # As it was when the model was planned. It enters the layout id, and sizes nothing.
     scratch_bytes: int = 0
+    advisers: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -31,6 +32,7 @@ class Layout:
             _count(fields["weak_trees"], 0, _MOST_TREES),
             _pools(fields["weak_pools"]),
             int(fields["scratch_bytes"]),
+            bool(fields.get("advisers")),
         )
 
 

@@ -84,6 +84,7 @@ def plan_as_stated(schema: Schema, settings: Settings, ram: int, layout: Layout)
         (layout.pools is None) != (settings.forest == "random")
         or (layout.weak_pools is None) != (settings.forest is None)
         or layout.weak_trees < fewest
+        or (layout.advisers and not shape.advisers)
         or (layout.linear != shape.linear and (layout.linear or not shape.classify))
     ):
         raise UserError("The model's description is not valid: its layout is another learner's.")
@@ -119,22 +120,19 @@ def _cached(key: object, make: Callable[[], BytePlan]) -> BytePlan:
 
 
 def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
-    def plan(shape: Shape) -> BytePlan:
-        return _fill(shape, settings, ram, _smallest(shape, settings, ram))
-
-    if shape.classify and shape.linear:
-        if 2 * shape.classes * shape.inputs <= MAX_LINEAR_SHARE * ram:
-            with_linear = plan(shape)
-            if with_linear.state_bytes <= ram:
-                return with_linear
+    """Parts that would crowd out the tree are left out: the advisers, and then the linear model."""
+    if shape.classify and 2 * shape.classes * shape.inputs > MAX_LINEAR_SHARE * ram:
         shape = replace(shape, linear=False)
-    planned = plan(shape)
-    if planned.state_bytes > ram:
-        raise UserError(
-            f"A budget of {ram:,} bytes is too small for these features and classes. The minimum "
-            f"is {planned.state_bytes} bytes: give --ram {planned.state_bytes} or more."
-        )
-    return planned
+    alone = replace(shape, advisers=False)
+    barest = replace(alone, linear=False) if shape.classify else alone
+    for choice in dict.fromkeys([shape, alone, barest]):
+        planned = _fill(choice, settings, ram, _smallest(choice, settings, ram))
+        if planned.state_bytes <= ram:
+            return planned
+    raise UserError(
+        f"A budget of {ram:,} bytes is too small for these features and classes. The minimum "
+        f"is {planned.state_bytes} bytes: give --ram {planned.state_bytes} or more."
+    )
 
 
 @lru_cache(maxsize=32)
@@ -181,7 +179,7 @@ def _weak_share(settings: Settings) -> float:
 def _smallest(shape: Shape, settings: Settings, ram: int) -> Layout:
     """A forest gets as many trees as can grow in the budget."""
     if not settings.forest:
-        return Layout(shape.linear, SMALLEST)
+        return Layout(shape.linear, SMALLEST, advisers=shape.advisers)
 
     def with_trees(trees: int) -> Layout:
         full = SMALLEST if settings.forest == "hybrid" else None
@@ -197,7 +195,7 @@ def _smallest(shape: Shape, settings: Settings, ram: int) -> Layout:
 
 def _fill(shape: Shape, settings: Settings, ram: int, least: Layout) -> BytePlan:
     """`least`, with its pools grown into whatever it leaves of the budget."""
-    shape = replace(shape, linear=least.linear)
+    shape = replace(shape, linear=least.linear, advisers=least.advisers)
     spare = ram - _lay_out(shape, settings, least).state_bytes
     layout = least
     if least.weak_pools:
@@ -211,7 +209,7 @@ def _fill(shape: Shape, settings: Settings, ram: int, least: Layout) -> BytePlan
 
 
 def _lay_out(whole: Shape, settings: Settings, layout: Layout) -> BytePlan:
-    whole = replace(whole, linear=layout.linear)
+    whole = replace(whole, linear=layout.linear, advisers=layout.advisers)
     if layout.weak_pools is None:
         assert layout.pools
         return _finish(whole, layout.pools, _pool_parts(whole, layout.pools), layout)

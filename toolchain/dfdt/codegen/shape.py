@@ -6,6 +6,16 @@ from functools import cached_property
 from dfdt.schema import Kind, LearnerRow
 from dfdt.settings import Settings, Switches
 
+# Limits of the fitted part, which size its scratch.
+MOST_TREE_COLUMNS = 255
+MOST_NET_INPUTS = 128
+MOST_HIDDEN_UNITS = 64
+
+
+def net_inputs(categories: tuple[int, ...]) -> int:
+    """There can be one for each number, and for each category and its absence."""
+    return min(sum(categories) + len(categories), MOST_NET_INPUTS)
+
 
 def unsigned_type(values: int) -> str:
     """The narrowest C type that tells so many values apart."""
@@ -46,6 +56,7 @@ class Shape(Switches):
         if not row.classes:
             switches |= {"compact": True, "split_criterion": "variance"}
         prediction = settings.leaf_prediction
+        switches["advisers"] &= prediction == "mix" and not settings.forest
         return cls(
             **switches,
             kinds=tuple(feature.kind for feature in row.columns),
@@ -122,6 +133,21 @@ class Shape(Switches):
         return "mixer" if self.mixes else "majority_or_bayes"
 
     @property
+    def answers(self) -> str:
+        """Names the files in referee/."""
+        return "classes" if self.classify else "numbers"
+
+    @property
+    def fitted_limits(self) -> dict[str, int]:
+        outputs = self.classes if self.classify else 1
+        return {
+            "outputs": outputs,
+            "codes": min(self.features, MOST_TREE_COLUMNS),
+            "activations": max(net_inputs(self.categories), MOST_HIDDEN_UNITS),
+            "sums": max(outputs, MOST_HIDDEN_UNITS),
+        }
+
+    @property
     def measures_entropy(self) -> bool:
         return self.split_criterion == "info_gain" or bool(self.rules)
 
@@ -156,6 +182,10 @@ class Shape(Switches):
             f"{variant}/leaf_weights": weighs_classes and not votes,
             "predict/leaf_probabilities": weighs_classes and not votes,
             "answer": True,
+            **{f"fitted/{part}": self.advisers for part in ("tables", "trees", "net", "outputs")},
+            "referee/advice": self.advisers and self.classify,
+            f"referee/{self.answers}": self.advisers,
+            "respond": not self.is_member,
         }
 
     def _learning_sections(self) -> dict[str, object]:
@@ -189,7 +219,10 @@ class Shape(Switches):
             "growth": True,
             f"drift/{self.drift_detector}": self.drift_detector,
             "drift/recovery": self.drift_detector,
+            f"referee/teach_{self.answers}": self.advisers,
+            "referee/advised": self.advisers,
             "tree": True,
+            "fitted/invariants": self.advisers,
             "invariants": True,
         }
 

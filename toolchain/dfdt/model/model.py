@@ -232,6 +232,12 @@ class Model:
         self.lib.dfdt_stats(self.c, stats)
         return Stats(*(getattr(stats, field.name) for field in fields(Stats)))
 
+    @property
+    def fitted_tables(self) -> bytes:
+        """Empty if it has no fitted part."""
+        size = self.c.state.fitted_bytes if self.plan.layout.advisers else 0
+        return bytes(self.ffi.buffer(self.c.state.records, size)) if size else b""
+
     @exclusive
     def check(self) -> bool:
         return bool(self.lib.dfdt_check(self.c))
@@ -254,6 +260,12 @@ class Model:
         tuning = {name: getattr(candidate.state.settings, name) for name in self.settings.tuning}
         self.settings = self.settings.with_tuning(tuning)
         self.ffi.memmove(self.c, candidate, self.plan.saved_bytes)
+        self.wake()
+
+    @exclusive
+    def wake(self) -> None:
+        """As after a start or a load, the last label is no clue until another has come."""
+        self.c.has_had_label = False
 
     @exclusive
     def description(self) -> bytes:

@@ -47,6 +47,8 @@ def revised(model: Model, settings: Settings, ram: int, class_room: int = 0) -> 
     new = Model(schema, settings, ram, layout)
     new.python_notes = model.python_notes
     copy_fields(state, fields_of(new.ffi, new.c.state))
+    if tables := model.fitted_tables:  # they lie in the first records, and have no fields
+        new.ffi.memmove(new.c.state.records, tables, len(tables))
     if not new.check():
         raise UserError("What the model has learned can't be kept. Start a new model from data.")
     return new

@@ -1,0 +1,145 @@
+"""The part of a model that is fitted at the desk, as the tables that the C reads.
+
+docs/formats.md gives every byte.
+"""
+
+import struct
+from dataclasses import astuple, dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_HEADER = struct.Struct("<HBBHHff")
+_COLUMN = struct.Struct("<IHB")
+_TREE = struct.Struct("<BBH")
+_INPUT = struct.Struct("<IffH")
+_LAYER = struct.Struct("<HB")
+
+MOST_OUTPUTS = MOST_TREES = 2**16 - 1
+# A link under FIRST_LEAF is a branch. From there on it is a leaf, worth link - EVEN_LEAF steps.
+FIRST_LEAF, EVEN_LEAF, GREATEST_LEAF = 128, 192, 63
+WEIGHT_OFFSET, GREATEST_WEIGHT = 128, 127
+GREATEST_INPUT, GREATEST_ACTIVATION = 2047, 2**15 - 1
+
+
+class Cost(NamedTuple):
+    """Or room. Instructions are an ESP32's, on the longest path, as counted under the emulator."""
+
+    bytes: int
+    instructions: int
+
+    def plus(self, other: "Cost") -> "Cost":
+        return Cost(self.bytes + other.bytes, self.instructions + other.instructions)
+
+    def minus(self, other: "Cost") -> "Cost":
+        return Cost(self.bytes - other.bytes, self.instructions - other.instructions)
+
+    def fits(self, room: "Cost") -> bool:
+        return self.bytes <= room.bytes and self.instructions <= room.instructions
+
+
+def base_cost(outputs: int, features: int) -> Cost:
+    return Cost(_HEADER.size + 4 * outputs, 800 + 70 * outputs + 10 * min(features, 255))
+
+
+def column_cost(entries: int, is_nominal: bool) -> Cost:
+    if is_nominal:
+        return Cost(_COLUMN.size + entries, 60)
+    return Cost(_COLUMN.size + 4 * entries, 45 + 24 * entries.bit_length())
+
+
+def tree_cost(branches: int, depth: int) -> Cost:
+    return Cost(_TREE.size + 4 * branches, 22 + 10 * depth)
+
+
+def net_cost(widths: list[int]) -> Cost:
+    """`widths` are of the inputs and then of each layer."""
+    cost = Cost(_INPUT.size * widths[0], 62 * widths[0])
+    for inputs, units in pairwise(widths):
+        layer = Cost(_LAYER.size + units * (4 + inputs), units * (40 + 5 * inputs) + 6 * inputs)
+        cost = cost.plus(layer)
+    return cost
+
+
+@dataclass(frozen=True)
+class Column:
+    """Turns a value into a code: the thresholds under it, or what its category's entry says."""
+
+    column: int
+    entries: NDArray[np.float32] | NDArray[np.uint8]
+    missing_code: int
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A row of `branches` is a column, the greatest code that goes left, and two links."""
+
+    output: int
+    step: int
+    branches: NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Input:
+    """(value - centre) * gain, or for a nominal column the gain if it is the category `centre`."""
+
+    column: int
+    centre: float
+    gain: float
+    limit: int = GREATEST_INPUT
+
+
+@dataclass(frozen=True)
+class Layer:
+    biases: NDArray[np.int32]
+    weights: NDArray[np.int8]
+    shift: int
+
+
+@dataclass(frozen=True)
+class Trees:
+    columns: tuple[Column, ...] = ()
+    trees: tuple[Tree, ...] = ()
+    unit: float = 0.0
+
+
+@dataclass(frozen=True)
+class Net:
+    inputs: tuple[Input, ...] = ()
+    layers: tuple[Layer, ...] = ()
+    unit: float = 0.0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """An output is its bias, plus the trees' sum and the net's, each times its unit.
+
+    It is the answer in regression, and else a class's odds as a power of 2.
+    """
+
+    biases: NDArray[np.float32]
+    trees: Trees
+    net: Net
+
+    def to_bytes(self) -> bytes:
+        trees, net = self.trees, self.net
+        counts = len(self.biases), len(trees.columns), len(net.layers), len(trees.trees)
+        parts = [
+            _HEADER.pack(*counts, len(net.inputs), trees.unit, net.unit),
+            self.biases.tobytes(),
+        ]
+        for column in trees.columns:
+            head = _COLUMN.pack(column.column, len(column.entries), column.missing_code)
+            parts += [head, column.entries.tobytes()]
+        for tree in trees.trees:
+            head = _TREE.pack(len(tree.branches), tree.step, tree.output)
+            parts += [head, tree.branches.tobytes()]
+        parts += [_INPUT.pack(*astuple(each)) for each in net.inputs]
+        for layer in net.layers:
+            parts.append(_LAYER.pack(len(layer.biases), layer.shift))
+            stored = (layer.weights.astype(np.int16) + WEIGHT_OFFSET).astype(np.uint8)
+            for bias, weights in zip(layer.biases, stored, strict=True):
+                parts += [bias.tobytes(), weights.tobytes()]
+        return b"".join(parts)

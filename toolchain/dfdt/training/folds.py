@@ -1,0 +1,42 @@
+"""Which rows are held out together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfdt.training.rows import Rows
+
+FOLDS = 5
+
+Mask = NDArray[np.bool_]
+
+
+def has_groups(rows: Rows) -> bool:
+    return len(np.unique(rows.groups)) > 1
+
+
+def by_stretch(rows: Rows, classify: bool, folds: int = FOLDS) -> NDArray[np.intp]:
+    """Each class is cut into unbroken stretches. Of shuffled rows, those are random ones."""
+    classes = rows.y.astype(np.intp) if classify else np.zeros(len(rows), np.intp)
+    counts = np.bincount(classes)
+    rank = np.empty(len(rows), np.intp)
+    rank[np.argsort(classes, kind="stable")] = np.arange(len(rows))
+    rank -= (np.cumsum(counts) - counts)[classes]
+    return np.asarray((2 * rank + 1) * folds // (2 * counts[classes]))
+
+
+def by_group(rows: Rows, classify: bool, folds: int = FOLDS) -> NDArray[np.intp]:
+    """Groups are dealt out class by class, so that no fold takes all of a class if it need not."""
+    _, first, group = np.unique(rows.groups, return_index=True, return_inverse=True)
+    order = np.lexsort((first, rows.y[first] if classify else np.zeros(len(first))))
+    return np.asarray(np.argsort(order) % folds)[group]
+
+
+def held_out(fold_of: NDArray[np.intp], enough: int) -> Iterator[Mask]:
+    """One fold after another, from the last, until enough rows have had their turn."""
+    for fold in np.unique(fold_of)[::-1]:
+        mask = fold_of == fold
+        if enough > 0 and not mask.all():
+            enough -= int(mask.sum())
+            yield mask

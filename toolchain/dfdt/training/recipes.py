@@ -1,0 +1,143 @@
+"""Choosing the fitted part's kind and size by held-out score, and fitting it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dfdt.model import fitted
+from dfdt.model.fitted import Cost, Fitted
+from dfdt.training.bins import bin_columns
+from dfdt.training.boosting import Boosted, Boosting
+from dfdt.training.network import Network, Trained, ranked_inputs
+from dfdt.training.problem import Problem, Scores
+from dfdt.training.rows import Rows
+from dfdt.training.stacking import stack
+
+SMALL_TREES = Boosting(leaves=12, rate=0.2, most_rounds=400, share_of_columns=0.5)
+LARGE_TREES = Boosting(leaves=fitted.FIRST_LEAF, rate=0.5, most_rounds=400)
+MIDDLE_TREES = Boosting(leaves=40, rate=0.2, most_rounds=400)
+LINEAR = Network(has_hidden_layer=False, penalty=1)
+NETWORKS = (LINEAR, Network(True, penalty=0.1), Network(True, penalty=10))
+# Of the rounds that fit in the room.
+SHARES_OF_ROUNDS = (1, 1 / 2, 1 / 4, 1 / 8)
+ROWS_PER_LEAF = 20
+# A smaller model wins if its loss is within this share of the least, as the rest is the tree's.
+AS_GOOD = 1.01
+
+
+@dataclass(frozen=True)
+class Recipe:
+    boosting: Boosting | None = None
+    share_of_rounds: float = 1
+    network: Network | None = None
+    weights: tuple[float, ...] = (1, 1)
+    """Of the trees' scores and the net's. They make its probabilities as sure as it is right."""
+
+
+class Fits:
+    """Some of the ways to fit one problem, and every recipe that is made of them."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        boostings: Sequence[Boosting],
+        networks: Sequence[Network],
+        map_: Callable[..., Iterable[Any]] = map,
+    ) -> None:
+        self.problem = problem
+        columns = bin_columns(problem) if boostings else []
+        boosted = map_(partial(Boosted, problem, columns), boostings)
+        inputs = ranked_inputs(problem) if networks else []
+        trained = map(partial(Trained, problem, inputs), networks)
+        self._trained: dict[Network, Trained] = dict(zip(networks, trained, strict=True))
+        self._boosted: dict[Boosting, Boosted] = dict(zip(boostings, boosted, strict=True))
+
+    def _net(self, recipe: Recipe) -> Trained | None:
+        net = self._trained[recipe.network] if recipe.network else None
+        return net if net and net.cost else None
+
+    def _net_cost(self, recipe: Recipe) -> Cost:
+        net = self._net(recipe)
+        return net.cost if net and net.cost else Cost(0, 0)
+
+    def _rounds(self, recipe: Recipe) -> int:
+        if not recipe.boosting:
+            return 0
+        room = self.problem.room.minus(self._net_cost(recipe))
+        return math.ceil(
+            self._boosted[recipe.boosting].rounds_within(room) * recipe.share_of_rounds
+        )
+
+    def bytes_of(self, recipe: Recipe) -> int:
+        trees = (
+            self._boosted[recipe.boosting].cost(self._rounds(recipe)) if recipe.boosting else None
+        )
+        return self._net_cost(recipe).bytes + (trees.bytes if trees else 0)
+
+    def scores(self, recipe: Recipe, rows: Rows) -> Scores:
+        """The trees' and the net's, in that order along the first axis."""
+        scores = np.zeros((2, len(rows), len(self.problem.classes)))
+        if recipe.boosting:
+            scores[0] = self._boosted[recipe.boosting].scores(rows.x, self._rounds(recipe))
+        if net := self._net(recipe):
+            scores[1] = net.scores(rows.x)
+        return scores
+
+    def tables(self, recipe: Recipe) -> Fitted | None:
+        problem = self.problem
+        if not self.bytes_of(recipe):
+            return None
+        trees, net, added = fitted.Trees(), fitted.Net(), np.zeros((2, len(problem.classes)))
+        if recipe.boosting:
+            trees, added[0] = self._boosted[recipe.boosting].tables(self._rounds(recipe))
+        if trained := self._net(recipe):
+            net, added[1] = trained.tables()
+        weights = np.array(recipe.weights) * (1 / np.log(2) if problem.classify else problem.spread)
+        biases = np.full(problem.classes[-1] + 1, -np.inf, np.float32)
+        biases[problem.classes] = problem.centre + weights @ added
+        return Fitted(
+            biases,
+            replace(trees, unit=trees.unit * weights[0]),
+            replace(net, unit=net.unit * weights[1]),
+        )
+
+
+def fit(problem: Problem, recipe: Recipe) -> Fitted | None:
+    """None if there is nothing to tell apart, or no room to do it in."""
+    if problem.is_trivial:
+        return None
+    boostings = [recipe.boosting] if recipe.boosting else []
+    return Fits(problem, boostings, [recipe.network] if recipe.network else []).tables(recipe)
+
+
+def choose(trials: list[tuple[Problem, Rows]], pool: Executor) -> Recipe:
+    """Each trial is a problem and the rows that were held out of it."""
+    trials = [(problem, held) for problem, held in trials if not problem.is_trivial]
+    if not trials:
+        return Recipe(network=LINEAR)
+    rows = len(trials[0][0].rows)
+    boostings = [replace(SMALL_TREES, most_rounds=min(rows // 2 + 10, SMALL_TREES.most_rounds))]
+    boostings += [way for way in (MIDDLE_TREES, LARGE_TREES) if rows >= ROWS_PER_LEAF * way.leaves]
+    all_fits = [(Fits(problem, boostings, NETWORKS, pool.map), held) for problem, held in trials]
+    losses: dict[Recipe, float] = {}
+
+    def judge(recipe: Recipe) -> tuple[Recipe, float]:
+        scored = [(fits.problem, held, fits.scores(recipe, held)) for fits, held in all_fits]
+        weights, loss = stack(scored)
+        return replace(recipe, weights=weights), loss
+
+    def best_of(recipes: Iterator[Recipe]) -> Recipe:
+        judged = dict(map(judge, recipes))
+        losses.update(judged)
+        return min(judged, key=judged.__getitem__)
+
+    trees = best_of(Recipe(way, share) for way in boostings for share in SHARES_OF_ROUNDS)
+    best_of(Recipe(network=way) for way in NETWORKS)
+    best_of(replace(trees, network=way) for way in NETWORKS)
+    good = [recipe for recipe, loss in losses.items() if loss <= AS_GOOD * min(losses.values())]
+    return min(good, key=all_fits[0][0].bytes_of)
