@@ -54,7 +54,7 @@ def test_a_row_gets_the_prediction_that_simulate_gives_it(toolchain, model, writ
     assert sum(shares.values()) == pytest.approx(1, abs=1e-3)
 
 
-def test_a_timeless_row_is_not_swayed_by_the_last_label(toolchain, write_csv):
+def test_a_row_is_not_swayed_by_the_last_label_of_training(toolchain, write_csv):
     write_csv("runs.csv", ["x", "y"], [[row % 7, "ab"[row // 50 % 2]] for row in range(3000)])
     toolchain.ok("train runs.csv -o m.dfdt")
     model = Model.load("m.dfdt")
@@ -62,8 +62,7 @@ def test_a_timeless_row_is_not_swayed_by_the_last_label(toolchain, write_csv):
         toolchain.json(f"inspect m.dfdt x=3 {option}")["prediction"]["probabilities"]["b"]
         for option in ("", "--timeless")
     ]
-    assert shares == [model.predict_proba([[3]], as_next_row=n)[0, 1] for n in (True, False)]
-    assert shares[0] > shares[1]
+    assert shares == [model.predict_proba([[3]])[0, 1]] * 2
 
 
 def test_values_are_spelled_as_in_a_file(toolchain, model):
@@ -86,7 +85,6 @@ def test_values_are_spelled_as_in_a_file(toolchain, model):
         ("m.dfdt speed=fast", "no category 'fast'. Use 'high'"),
         ("m.dfdt --tree 2", "has 1 tree"),
         ("m.dfdt --nodes 0", "or all"),
-        ("m.dfdt --timeless", "about a row"),
         ("m.dfdt --svg m.dfdt", "would be overwritten"),
         ("m.dfdt --svg pump.csv", "must end in .svg"),
         ("pump.csv", "toolchain train"),

@@ -43,11 +43,8 @@ def _node_limit(_: click.Context, __: click.Parameter, text: str) -> int:
     metavar="N",
     help="Which tree of a forest. [default: 1]",
 )
-@click.option(
-    "--timeless",
-    is_flag=True,
-    help="Take the row by itself, not as the stream's next: the last labels get no say.",
-)
+# A model that has just been loaded takes every row so.
+@click.option("--timeless", is_flag=True, hidden=True, expose_value=False)
 @json_option
 def command(
     source: Path,
@@ -55,13 +52,13 @@ def command(
     svg: Path | None,
     nodes: int,
     number: int,
-    timeless: bool,
     as_json: bool,
 ) -> None:
-    """Show a model's tree and bytes, or explain one prediction.
+    """Show a model's fitted part, tree and bytes, or explain one prediction.
 
-    Given a row as NAME=VALUE pairs, it shows the row's path, the votes, the probabilities, and the
-    split that the row's leaf would attempt now. A feature that is left out is missing.
+    Given a row as NAME=VALUE pairs, it shows the probabilities, who had the say, the row's path,
+    the votes, and the split that the row's leaf would attempt now. A feature that is left out is
+    missing.
     """
     from dfdt.inspection import as_text
     from dfdt.inspection.as_json import model_json, prediction_json
@@ -69,18 +66,16 @@ def command(
     from dfdt.inspection.outline import outline
     from dfdt.inspection.picture import draw
     from dfdt.inspection.row import parse_row
-    from dfdt.inspection.state import trees_of
+    from dfdt.inspection.state import fitted_part, trees_of
     from dfdt.model import Model
 
     _check_files(source, svg)
-    if timeless and not pairs:
-        raise UserError("--timeless is about a row. Give one as NAME=VALUE pairs, or leave it out.")
     model = Model.load(source)
     trees = trees_of(model)
     if number > len(trees):
         raise UserError(f"The model has {counted(len(trees), 'tree')}. Give a lower --tree.")
     tree = trees[number - 1]
-    why = explain(tree, parse_row(model.schema, pairs), timeless) if pairs else None
+    why = explain(tree, parse_row(model.schema, pairs)) if pairs else None
 
     if as_json:
         prediction = {"prediction": prediction_json(model.schema, why)} if why else {}
@@ -91,6 +86,7 @@ def command(
         sections = [
             as_text.summary(model),
             as_text.bytes_used(model),
+            *([as_text.fitted(model, part)] if (part := fitted_part(model)) else []),
             *([as_text.forest(trees)] if model.settings.forest else []),
             as_text.tree_lines(tree, outline(tree, nodes)),
             as_text.latest_attempt(tree),

@@ -8,7 +8,7 @@ from dfdt.inspection import wording
 from dfdt.inspection.explanation import Explanation
 from dfdt.inspection.outline import Entry, walk
 from dfdt.inspection.parts import Attempt, Leaf, Question, Vote
-from dfdt.inspection.state import Tree, trees_of, usage
+from dfdt.inspection.state import Tree, fitted_part, trees_of, usage
 from dfdt.model import Model
 from dfdt.schema import Schema
 
@@ -28,6 +28,7 @@ def model_json(model: Model) -> Json:
         "state_bytes": model.plan.state_bytes,
         "plan": [asdict(part) for part in usage(trees)],
         **asdict(model.stats()),
+        "fitted": _fitted(model),
         "trees": [_tree(tree) for tree in trees],
     }
 
@@ -37,6 +38,7 @@ def prediction_json(schema: Schema, why: Explanation) -> Json:
         "answer": _answer(schema, why.answer),
         "probabilities": why.probabilities,
         "missing": why.missing,
+        "say": [_vote(schema, vote) for vote in why.say],
         "forest_votes": [_vote(schema, vote) for vote in why.forest],
         "path": [
             {"condition": wording.condition(step.branch, step.is_yes), "to": step.destination}
@@ -47,6 +49,14 @@ def prediction_json(schema: Schema, why: Explanation) -> Json:
         "attempt": _attempt(why.attempt),
         "remark": why.remark,
     }
+
+
+def _fitted(model: Model) -> Json | None:
+    if not (part := fitted_part(model)):
+        return None
+    sizes = {name: getattr(part, name) for name in ("bytes", "trees", "leaves", "inputs", "layers")}
+    features = model.learner_row.columns
+    return {"kind": part.kind, **sizes, "features": [features[at].name for at in part.columns]}
 
 
 def _tree(tree: Tree) -> Json:

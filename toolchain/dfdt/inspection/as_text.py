@@ -6,7 +6,7 @@ from itertools import islice
 from dfdt.inspection import wording
 from dfdt.inspection.explanation import Explanation
 from dfdt.inspection.outline import Entry
-from dfdt.inspection.parts import Attempt, Leaf, Vote
+from dfdt.inspection.parts import Attempt, FittedPart, Leaf, Vote
 from dfdt.inspection.state import Tree, trees_of, usage
 from dfdt.model import Model
 from dfdt.schema import Schema
@@ -37,6 +37,20 @@ def bytes_used(model: Model) -> Iterator[str]:
     for part in parts:
         used = "" if part.used is None else f"  {part.used:,} of {part.count:,} in use"
         yield f"  {part.name:<{width}} {part.bytes:>11,} bytes {part.bytes / total:>4.0%}{used}"
+
+
+def fitted(model: Model, part: FittedPart) -> Iterator[str]:
+    features = model.learner_row.columns
+    yield f"Fitted part: {part.kind}, in {part.bytes:,} bytes"
+    if part.trees:
+        yield f"  trees    {part.trees:,}, with {part.leaves:,} leaves in all"
+    if part.layers:
+        units = ", then ".join(counted(count, "unit") for count in part.layers)
+        yield f"  layers   {units}, on {counted(part.inputs, 'input')}"
+    if part.columns:
+        names = listing(features[column].name for column in part.columns)
+        yield f"  reads    {len(part.columns):,} of {counted(len(features), 'feature')}: {names}"
+    yield "  It answers until labels show that the tree does better."
 
 
 def forest(trees: Sequence[Tree]) -> Iterator[str]:
@@ -106,6 +120,7 @@ def prediction(tree: Tree, why: Explanation) -> Iterator[str]:
         yield f"  and {counted(others, 'less likely class', 'less likely classes')}"
     if why.missing:
         yield f"  missing from the row: {listing(why.missing)}"
+    yield from _votes("Who had the say", schema, why.say)
     yield from _votes("Votes of the trees", schema, why.forest)
     yield ""
     yield f"Path through {tree.name}:"

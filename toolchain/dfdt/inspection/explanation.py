@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from dfdt.inspection.parts import Attempt, Leaf, Step, Vote
-from dfdt.inspection.state import ROOT, Tree, forest_votes
+from dfdt.inspection.state import ROOT, Tree, forest_votes, say_in
 from dfdt.model import Floats
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """The answer, the probabilities and `forest` are the model's; the rest are one tree's."""
+    """The answer, the probabilities, `say` and `forest` are the model's; the rest, one tree's."""
 
     answer: float
     probabilities: dict[str, float]  # likeliest first
+    say: list[Vote]  # empty without a fitted part
     forest: list[Vote]
     missing: list[str]
     path: list[Step]
@@ -32,6 +33,7 @@ class Explanation:
 
 def explain(tree: Tree, row: Floats, timeless: bool = False) -> Explanation:
     model, path = tree.model, tree.path(row)
+    timeless = timeless or not model.c.has_had_label
     index = path[-1].destination if path else ROOT
     leaf = tree.node(index)
     assert isinstance(leaf, Leaf)
@@ -40,6 +42,7 @@ def explain(tree: Tree, row: Floats, timeless: bool = False) -> Explanation:
     return Explanation(
         answer=float(model.predict([row], as_next_row=not timeless)[0]),
         probabilities=_probabilities(tree, row, timeless),
+        say=say_in(model, row, timeless),
         forest=forest_votes(model, row, timeless),
         missing=[feature.name for feature, value in features if math.isnan(value)],
         path=path,

@@ -76,6 +76,22 @@ class Vote:
 
 
 @dataclass(frozen=True)
+class FittedPart:
+    bytes: int
+    trees: int
+    leaves: int
+    inputs: int  # of the net
+    layers: list[int]  # the units in each
+    columns: list[int]  # that it reads: first those that its trees test most
+
+    @property
+    def kind(self) -> str:
+        net = "a neural net" if len(self.layers) > 1 else "a linear model"
+        kinds = ["boosted trees"] * bool(self.trees) + [net] * bool(self.layers)
+        return " and ".join(kinds) or "a constant"
+
+
+@dataclass(frozen=True)
 class Usage:
     """A part of the byte plan. `used` is None for one that is not a pool."""
 

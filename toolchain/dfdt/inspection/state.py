@@ -4,6 +4,7 @@ Merits, votes and predictions are the C's own: they are read here, never worked 
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -16,8 +17,19 @@ from dfdt.codegen.forest import ForestShape
 from dfdt.codegen.layout import Layout
 from dfdt.codegen.plan import BytePlan
 from dfdt.codegen.shape import Pools, Shape
-from dfdt.inspection.parts import Attempt, Branch, Leaf, Node, Question, Step, Usage, Vote
+from dfdt.inspection.parts import (
+    Attempt,
+    Branch,
+    FittedPart,
+    Leaf,
+    Node,
+    Question,
+    Step,
+    Usage,
+    Vote,
+)
 from dfdt.model import Floats, Model
+from dfdt.model.fitted import Fitted
 from dfdt.schema import Kind
 
 ROOT = 0
@@ -133,9 +145,11 @@ class Tree:
         ffi, plan, state = self.model.ffi, self.model.plan, self._state
         size, start = ffi.sizeof(state), 0
         if self._shape.is_member:
-            # Alone, a tree also has a header before its state and a ticket in its scratch.
+            # Alone, a tree also has a header before its state, a ticket in its scratch, and after
+            # that the last fields of any model.
             start = ffi.sizeof("dfdt_header_t")
             scratch = sum(ffi.sizeof(f"{self._prefix}_{part}_t") for part in ("ticket", "scratch"))
+            scratch += ffi.sizeof("dfdt_t") - ffi.offsetof("dfdt_t", "has_had_label")
             shape = replace(self._shape, is_member=False)
             layout = Layout(shape.linear, self._pools)
             plan = BytePlan(shape, self._pools, start + size + scratch, start + size, (), layout)
@@ -166,14 +180,45 @@ class Tree:
         compiled, copy = self._copy_alone()
         told = compiled.ffi.new("votes_t *")
         compiled.lib.explain_votes(copy, row[self.columns].tolist(), timeless, told)
-        return [
-            Vote(
-                compiled.ffi.string(vote.voter).decode(),
-                vote.answer,
-                None if math.isnan(vote.weight) else vote.weight,
-            )
-            for vote in told.votes[0 : told.count]
-        ]
+        return _votes_in(compiled.ffi, told)
+
+
+def _votes_in(ffi: Any, told: Any) -> list[Vote]:
+    return [
+        Vote(
+            ffi.string(vote.voter).decode(),
+            vote.answer,
+            None if math.isnan(vote.weight) else vote.weight,
+        )
+        for vote in told.votes[0 : told.count]
+    ]
+
+
+def fitted_part(model: Model) -> FittedPart | None:
+    if not (tables := model.fitted_tables):
+        return None
+    is_nominal = [feature.kind is Kind.NOMINAL for feature in model.learner_row.columns]
+    part = Fitted.from_bytes(tables, is_nominal)
+    trees, net = part.trees.trees, part.net
+    tests = Counter(place for tree in trees for place in tree.branches[:, 0].tolist())
+    tested = [part.trees.columns[place].column for place, _ in tests.most_common()]
+    return FittedPart(
+        bytes=len(tables),
+        trees=len(trees),
+        leaves=tests.total() + len(trees),
+        inputs=len(net.inputs),
+        layers=[len(layer.biases) for layer in net.layers],
+        columns=list(dict.fromkeys([*tested, *(each.column for each in net.inputs)])),
+    )
+
+
+def say_in(model: Model, row: Floats, timeless: bool) -> list[Vote]:
+    """The fitted part's answer and the tree's, each with its share in the model's."""
+    if not model.plan.layout.advisers:
+        return []
+    told = model.ffi.new("votes_t *")
+    model.lib.explain_say(model.c, row.tolist(), timeless, told)
+    return _votes_in(model.ffi, told)
 
 
 def trees_of(model: Model) -> list[Tree]:
@@ -220,7 +265,18 @@ def usage(trees: Sequence[Tree]) -> list[Usage]:
     for tree in trees:
         kinds.setdefault(tree._prefix, []).append(tree.pools_used)
     used = [sum(pool) for kind in kinds.values() for pool in zip(*kind, strict=True)]
-    return [
+    model = trees[0].model
+    parts = [
         Usage(part.name, part.bytes, part.count, count)
-        for part, count in zip_longest(trees[0].model.plan.parts, used)
+        for part, count in zip_longest(model.plan.parts, used)
     ]
+    if not model.fitted_tables:
+        return parts
+    # The fitted part lies in the first records of the pool of statistics.
+    nodes, slots, records, *rest = parts
+    taken = model.c.state.fitted_records
+    size = taken * model.ffi.sizeof("dfdt_record_t")
+    left = replace(
+        records, bytes=records.bytes - size, count=records.count - taken, used=model.stats().records
+    )
+    return [Usage("fitted part", size, 1, None), nodes, slots, left, *rest]

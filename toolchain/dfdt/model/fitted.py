@@ -3,10 +3,12 @@
 docs/formats.md gives every byte.
 """
 
+import io
 import struct
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -143,3 +145,43 @@ class Fitted:
             for bias, weights in zip(layer.biases, stored, strict=True):
                 parts += [bias.tobytes(), weights.tobytes()]
         return b"".join(parts)
+
+    @classmethod
+    def from_bytes(cls, tables: bytes, is_nominal: Sequence[bool]) -> "Fitted":
+        """Of tables that the C has checked. `is_nominal` has an entry for each column of a row."""
+        read = _Reader(tables)
+        outputs, columns, layers, trees, inputs, tree_unit, net_unit = read.fields(_HEADER)
+        biases = read.array(np.float32, outputs)
+        tested = tuple(read.column(is_nominal) for _ in range(columns))
+        boosted = Trees(tested, tuple(read.tree() for _ in range(trees)), tree_unit)
+        fed = tuple(Input(*read.fields(_INPUT)) for _ in range(inputs))
+        stack: list[Layer] = []
+        for _ in range(layers):
+            stack.append(read.layer(len(stack[-1].biases) if stack else inputs))
+        return cls(biases, boosted, Net(fed, tuple(stack), net_unit))
+
+
+class _Reader:
+    def __init__(self, tables: bytes) -> None:
+        self._take = io.BytesIO(tables).read
+
+    def fields(self, form: struct.Struct) -> tuple[Any, ...]:
+        return form.unpack(self._take(form.size))
+
+    def array(self, kind: Any, count: int) -> NDArray[Any]:
+        return np.frombuffer(self._take(count * np.dtype(kind).itemsize), kind)
+
+    def column(self, is_nominal: Sequence[bool]) -> Column:
+        column, entries, missing_code = self.fields(_COLUMN)
+        kind = np.uint8 if is_nominal[column] else np.float32
+        return Column(column, self.array(kind, entries), missing_code)
+
+    def tree(self) -> Tree:
+        branches, step, output = self.fields(_TREE)
+        return Tree(output, step, self.array((np.uint8, 4), branches))
+
+    def layer(self, inputs: int) -> Layer:
+        count, shift = self.fields(_LAYER)
+        units = self.array([("bias", np.int32), ("weights", np.uint8, (inputs,))], count)
+        weights = units["weights"].astype(np.int16) - WEIGHT_OFFSET
+        return Layer(units["bias"], weights.astype(np.int8), shift)
