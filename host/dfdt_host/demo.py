@@ -6,10 +6,11 @@ from pathlib import Path
 
 from dfdt.build import build_project
 from dfdt.codegen.plan import DEFAULT_RAM
+from dfdt.data import Table
 from dfdt.data.synthetic import sensor_schema, sensor_stream
 from dfdt.errors import UserError
-from dfdt.evaluation.scores import Scores
 from dfdt.model import Model
+from dfdt.project.learning import learn
 from dfdt.project.listener import Listener
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
 from dfdt_host.connection import connect
@@ -31,12 +32,12 @@ def run_demo(listener: Listener, on_streamed: Callable[[StreamSummary], None]) -
     first, rest = slice(_TRAINING_ROWS), slice(_TRAINING_ROWS, None)
     say(f"A made-up pump has {len(schema.features)} sensors. Its condition is one of {names}.")
 
-    say(f"\n1. Learning {_TRAINING_ROWS:,} rows on this computer, with the generated C.")
-    model = Model(schema, settings_for(DEFAULT_ALGORITHM, {}), DEFAULT_RAM)
-    scores = Scores(schema)
-    scores.add(y[first], model.run(x[first], y[first]))
-    accuracy = scores.summary()["accuracy"]
-    say(f"Accuracy {accuracy:.2%}. The model takes {model.plan.state_bytes:,} bytes for good.")
+    say(f"\n1. Training on {_TRAINING_ROWS:,} rows on this computer.")
+    blank = Model(schema, settings_for(DEFAULT_ALGORITHM, {}), DEFAULT_RAM)
+    model = learn(blank, Table.of(schema, x[first], y[first]), listener).model
+    accuracy = (model.predict(x[rest]) == y[rest]).mean()
+    say(f"Accuracy {accuracy:.2%} on new rows, given no labels.")
+    say(f"The model takes {model.plan.state_bytes:,} bytes for good.")
 
     with tempfile.TemporaryDirectory(prefix="dfdt-demo-") as folder:
         say("\n2. Building that model into the firmware of a virtual board.")

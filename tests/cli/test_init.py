@@ -18,7 +18,10 @@ def test_the_project_file_stands_for_the_options_that_made_it(toolchain, pump):
     toolchain.ok(f"init pump.csv --target host {options}")
     toolchain.ok("train -o project.dfdt")
     assert Path("project.dfdt").read_bytes() == Path("direct.dfdt").read_bytes()
-    assert load_source(None, ModelOptions(), SILENT).to_bytes() == Path("direct.dfdt").read_bytes()
+    assert (
+        load_source(None, ModelOptions(), SILENT).model.to_bytes()
+        == Path("direct.dfdt").read_bytes()
+    )
     assert read_project().target == "host"
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -30,6 +31,11 @@ SCHEMA_OPTIONS = {
     ),
     "task": click.option("--task", type=click.Choice(TASKS), help="[default: inferred]"),
     "ignore": _many("--ignore", "COLUMN", "Leave a column out."),
+    "group": click.option(
+        "--group",
+        metavar="COLUMN",
+        help="Rows that share it, such as a person's, are held out together. Never a feature.",
+    ),
     "numeric": _many("--numeric", "COLUMN", "Read a column as numbers."),
     "nominal": _many("--nominal", "COLUMN", "Read a column as categories."),
 }
@@ -50,6 +56,21 @@ FILE_OPTIONS = {
 def model_options(command: Command) -> Command:
     """Options for the learner, the schema and the data file, passed as one `options`."""
     return gathering(LEARNER_OPTIONS | SCHEMA_OPTIONS | FILE_OPTIONS, command)
+
+
+def training_options(command: Command) -> Command:
+    in_order = click.option(
+        "--in-order",
+        is_flag=True,
+        help="Learn the rows one by one, as a device would.",
+    )
+    test = click.option(
+        "--test",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="DATA",
+        help="Score on this file, in place of rows held out.",
+    )
+    return in_order(test(command))
 
 
 def file_options(command: Command) -> Command:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -33,19 +33,27 @@ def print_json(value: object) -> None:
 @contextmanager
 def progress(what: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts rows done. A long run on a terminal gets a bar."""
-    due = time.monotonic() + _SECONDS_BEFORE_A_BAR
     done = 0
     show: Callable[[int], None] | None = None
 
+    def start_bar() -> None:
+        nonlocal show
+        show = bars.enter_context(_bar(what, total))
+        show(done)
+
     def advance(rows: int) -> None:
-        nonlocal done, show
+        nonlocal done
         done += rows
-        if not show and time.monotonic() > due and sys.stderr.isatty():
-            show = stack.enter_context(_bar(what, total))
         if show:
             show(done)
 
-    with ExitStack() as stack:
+    with ExitStack() as bars, ExitStack() as waiting:
+        if sys.stderr.isatty():
+            # By a timer, since fitting may take seconds over its first step.
+            timer = threading.Timer(_SECONDS_BEFORE_A_BAR, start_bar)
+            timer.start()
+            waiting.callback(timer.join)
+            waiting.callback(timer.cancel)
         yield advance
 
 
@@ -54,7 +62,8 @@ def _bar(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
-    columns = (what, BarColumn(), "{task.completed:,} rows", TimeRemainingColumn())
+    count = "{task.percentage:.0f}%" if total else "{task.completed:,} rows"
+    columns = (what, BarColumn(), count, TimeRemainingColumn())
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:

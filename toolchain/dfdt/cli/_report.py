@@ -1,6 +1,6 @@
 """Schemas, byte plans and scores, as people read them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +15,18 @@ if TYPE_CHECKING:
     from dfdt.settings import Settings
 
 _NOTABLY_LESS = 0.9
+_MOST_RECALLS = 20
+_NEARLY_AS_ACCURATE = 0.02
 
 
-def describe_schema(schema: Schema, rows: int, notes: Iterable[str]) -> str:
+def describe_schema(
+    schema: Schema, rows: int, notes: Iterable[str], side_columns: Mapping[str, str]
+) -> str:
     lines = [f"Data: {counted(rows, 'row')}, {counted(len(schema.features), 'feature')}"]
     for kind in Kind:
         if names := [feature.name for feature in schema.features if feature.kind is kind]:
             lines.append(f"  {kind:<9}{listing(names)}")
+    lines += [f"  {role:<8} {quoted(name)}" for role, name in side_columns.items()]
     label = f"  {'label':<9}{quoted(schema.label)}, task {schema.task}"
     if schema.classes:
         names = schema.classes.names
@@ -40,10 +45,17 @@ def describe_plan(plan: "BytePlan", settings: "Settings", ram: int) -> str:
     return "\n".join(lines)
 
 
+def describe_model(model: "Model") -> str:
+    plan, fitted = describe_plan(model.plan, model.settings, model.ram), len(model.fitted_tables)
+    return (
+        f"{plan}\n  The fitted part takes {fitted:,} bytes of the statistics." if fitted else plan
+    )
+
+
 def describe_outcome(model: "Model", outcome: "Simulation") -> str:
     stats = model.stats()
     lines = [
-        describe_plan(model.plan, model.settings, model.ram),
+        describe_model(model),
         f"Tree: {counted(stats.nodes, 'node')}, "
         f"{counted(stats.active_leaves, 'active leaf', 'active leaves')}, "
         f"{counted(len(model.drifts), 'drift')}",
@@ -55,7 +67,8 @@ def describe_outcome(model: "Model", outcome: "Simulation") -> str:
     aside = f"; {unlabelled:,} more had no label and were only predicted" if unlabelled else ""
     lines.append(f"Scores: {counted(outcome.scores.rows, 'row')}, test-then-train{aside}")
     summary = outcome.scores.summary()
-    lines += _score_lines(summary)
+    lines += _score_lines(summary) + recall_lines(outcome.scores.by_class().get("recall", {}))
+    lines += [f"  note: {note}" for note in _notes_on_labels(outcome, summary)]
     mae, fair = summary.get("mae"), outcome.scores.mae_where_predicted()
     if mae and fair is not None and fair < _NOTABLY_LESS * mae:
         lines.append(
@@ -66,6 +79,45 @@ def describe_outcome(model: "Model", outcome: "Simulation") -> str:
         lines.append(f"After the freeze: {counted(outcome.frozen.rows, 'row')}")
         lines += _score_lines(outcome.frozen.summary())
     return "\n".join(lines)
+
+
+def _notes_on_labels(outcome: "Simulation", summary: "Summary") -> Iterable[str]:
+    if outcome.labelling.is_complete:
+        yield (
+            "This score assumes a label after each row. `toolchain train` prints what a device "
+            "with no labels will get."
+        )
+    accuracy, repeating = summary.get("accuracy"), summary.get("no_change_accuracy")
+    mae, repeating_mae = summary.get("mae"), summary.get("no_change_mae")
+    if accuracy is not None and repeating is not None:
+        is_matched = repeating >= accuracy - _NEARLY_AS_ACCURATE
+    else:
+        is_matched = mae is not None and mae >= _NOTABLY_LESS * (repeating_mae or 0)
+    if is_matched:
+        yield (
+            "Repeating the last label does about as well or better, so this score does not show "
+            "that the features were learned."
+        )
+
+
+def score_line(name: str, value: str, remark: str = "") -> str:
+    return f"  {name:<16}{value:>10}  {remark}".rstrip()
+
+
+def recall_lines(recall: Mapping[str, float]) -> list[str]:
+    if not recall:
+        return []
+    worst = set(sorted(recall, key=recall.__getitem__)[:_MOST_RECALLS])
+    balanced = sum(recall.values()) / len(recall)
+    lines = [score_line("balanced", f"{balanced:.2%}", "the mean of the classes' recalls")]
+    lines += [
+        score_line("recall", f"{share:.2%}", quoted(name))
+        for name, share in recall.items()
+        if name in worst
+    ]
+    if more := len(recall) - len(worst):
+        lines.append(f"  The recall of {more:,} more is no lower. --json has them all.")
+    return lines
 
 
 def _score_lines(summary: "Summary") -> list[str]:
@@ -88,25 +140,33 @@ def _score_lines(summary: "Summary") -> list[str]:
             ("no-change", shown("no_change_mae", ".5g"), "baseline: the previous label"),
             ("running mean", shown("running_mean_mae", ".5g"), "baseline: the mean label so far"),
         ]
-    return [f"  {name:<16}{value:>10}  {remark}" for name, value, remark in rows]
+    return [score_line(*row) for row in rows]
 
 
-def outcome_json(model: "Model", outcome: "Simulation", notes: list[str]) -> dict[str, Any]:
+def model_json(model: "Model") -> dict[str, Any]:
     stats = model.stats()
-    fields: dict[str, Any] = {
-        "rows": outcome.rows,
-        "labelled_rows": outcome.scores.rows,
+    return {
         "features": len(model.schema.features),
         "label": model.schema.label,
         "task": model.schema.task,
         "algorithm": model.settings.algorithm,
         "state_bytes": model.plan.state_bytes,
+        "fitted_bytes": len(model.fitted_tables),
         "nodes": stats.nodes,
         "active_leaves": stats.active_leaves,
+        "plan": [asdict(part) for part in model.plan.parts],
+    }
+
+
+def outcome_json(model: "Model", outcome: "Simulation", notes: list[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "rows": outcome.rows,
+        "labelled_rows": outcome.scores.rows,
+        **model_json(model),
         "seconds": outcome.seconds,
         "drifts": outcome.drifts,
         **outcome.scores.summary(),
-        "plan": [asdict(part) for part in model.plan.parts],
+        **outcome.scores.by_class(),
         "notes": notes,
     }
     if outcome.frozen.rows:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli.common import TERMINAL, json_option, model_options, print_json, say
+from dfdt.cli._training import describe_score, score_json
+from dfdt.cli.common import TERMINAL, json_option, model_options, print_json, say, training_options
 from dfdt.project.config import DEFAULT_TARGET, ModelOptions, read_project
 from dfdt.project.sources import load_source
 
@@ -28,6 +29,7 @@ from dfdt.project.sources import load_source
     type=click.Path(file_okay=False, path_type=Path),
     help="The project's folder. [default: build]",
 )
+@training_options
 @model_options
 @json_option
 def command(
@@ -37,6 +39,8 @@ def command(
     bare: bool,
     untrained: bool,
     output: Path | None,
+    in_order: bool,
+    test: Path | None,
     options: ModelOptions,
     as_json: bool,
 ) -> None:
@@ -46,13 +50,21 @@ def command(
     in dfdt.toml is used, or else the demo model.
     """
     from dfdt.build import DEFAULT_FOLDER, build_project
+    from dfdt.build.record import MODEL_FILE
     from dfdt.build.targets import HOST, check_choice
     from dfdt.export.application import USER_FILE
+    from dfdt.project.earlier_build import EarlierBuild
 
     target = target or read_project().target or DEFAULT_TARGET
     check_choice(target, bare, board)
-    model = load_source(source, options, TERMINAL, trained=not untrained)
     folder = output or DEFAULT_FOLDER
+    earlier = EarlierBuild(folder / MODEL_FILE)
+    learned = load_source(
+        source, options, TERMINAL, not untrained, in_order=in_order, test=test, earlier=earlier
+    )
+    model = learned.model
+    if score := describe_score(learned):
+        say(score)
     may_download = not bare and target != HOST  # That takes minutes, so show it.
     build = build_project(
         model,
@@ -63,8 +75,14 @@ def command(
         trained=not untrained,
         report=say if may_download else None,
     )
+    earlier.stamp()
+    if earlier.was_replaced():
+        say(
+            "This is not the last build's model, so a board will set aside what it has learned. "
+            "`toolchain flash` first saves that to a file."
+        )
     if as_json:
-        print_json(asdict(build))
+        print_json(asdict(build) | score_json(learned))
         return
 
     has_learned = not untrained and model.stats().rows_learned > 0

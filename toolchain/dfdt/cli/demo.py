@@ -14,7 +14,7 @@ def command(as_json: bool) -> None:
 
     result = run_demo(TERMINAL, tell_result)
     say("\nNext, with a file of your own:")
-    say("  toolchain simulate data.csv")
-    say("  toolchain build data.csv --target esp32 && toolchain flash && toolchain monitor")
+    say("  toolchain train data.csv -o model.dfdt")
+    say("  toolchain build model.dfdt --target esp32 && toolchain flash && toolchain monitor")
     if as_json:
         print_json(result)

@@ -4,8 +4,17 @@ from pathlib import Path
 
 import click
 
-from dfdt.cli._report import describe_plan
-from dfdt.cli.common import TERMINAL, ModelOptions, json_option, model_options, print_json, say
+from dfdt.cli._report import describe_model
+from dfdt.cli._training import describe_score, score_json
+from dfdt.cli.common import (
+    TERMINAL,
+    ModelOptions,
+    json_option,
+    model_options,
+    print_json,
+    say,
+    training_options,
+)
 from dfdt.project.sources import load_source
 
 
@@ -20,6 +29,7 @@ from dfdt.project.sources import load_source
 )
 @click.option("--name", default="dfdt", show_default=True, help="The prefix of files and symbols.")
 @click.option("--untrained", is_flag=True, help="Leave the warm start empty.")
+@training_options
 @model_options
 @json_option
 def command(
@@ -27,6 +37,8 @@ def command(
     output: Path,
     name: str,
     untrained: bool,
+    in_order: bool,
+    test: Path | None,
     options: ModelOptions,
     as_json: bool,
 ) -> None:
@@ -37,12 +49,18 @@ def command(
     """
     from dfdt.export.library import write_library
 
-    model = load_source(source, options, TERMINAL, trained=not untrained)
+    learned = load_source(source, options, TERMINAL, not untrained, in_order=in_order, test=test)
+    model = learned.model
+    if score := describe_score(learned):
+        say(score)
     files = write_library(model, output, name, trained=not untrained)
     if as_json:
-        print_json({"library": output, "files": files, "state_bytes": model.plan.state_bytes})
+        print_json(
+            {"library": output, "files": files, "state_bytes": model.plan.state_bytes}
+            | score_json(learned)
+        )
         return
-    say(describe_plan(model.plan, model.settings, model.ram))
+    say(describe_model(model))
     say(f"Wrote {', '.join(files)} in {output}.")
     say(
         "The folder goes under lib/ in PlatformIO, libraries/ in Arduino or components/ in ESP-IDF,"

@@ -42,4 +42,4 @@ def command(data: Path, target: str, force: bool, options: ModelOptions, as_json
         )
         return
     say(describe_plan(plan, settings, ram))
-    say(f"Wrote {PROJECT_FILE}. Check its schema, then run: toolchain simulate")
+    say(f"Wrote {PROJECT_FILE}. Check its schema, then run: toolchain train -o model.dfdt")

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from dfdt.errors import UserError
 from dfdt.schema import Feature, Kind, Vocabulary
 
+SIDE_ROLES = ("group",)
+"""Fields of `Hints` that name a side column: one that says which rows belong together."""
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -18,6 +21,7 @@ class Hints:
     """If given, only these columns and those in `kinds` are features."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
+    group: str | None = None
 
     missing: tuple[str, ...] = ()
     header: bool | None = None

@@ -1,19 +1,20 @@
 """One pass over the input settles the schema, and leaves the rows in a temporary file."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dfdt.data.hints import Hints
+from dfdt.data.hints import SIDE_ROLES, Hints
 from dfdt.data.inference.cells import Cells, Style
 from dfdt.data.inference.roles import Roles, assign_roles
+from dfdt.data.inference.side import NO_CODE
 from dfdt.data.readers.formats import STDIN, open_source
 from dfdt.data.source import Source
 from dfdt.errors import UserError
@@ -49,9 +50,23 @@ class Table:
     rows: int
     notes: list[str]
     """What the user should be told: guesses made, and anything left out."""
-    _spool: _Spool
+    side_columns: dict[str, str]
+    """The name of each side column that was found, by its role."""
+    _spool: Iterable[NDArray[np.float32]]
+    _side_spool: Iterable[NDArray[np.float32]]
     _features: list[int]
     _recodes: dict[int, NDArray[np.float32]]
+
+    @classmethod
+    def of(cls, schema: Schema, x: NDArray[np.float32], y: NDArray[np.float32]) -> Self:
+        """Rows that are in memory already."""
+        chunk, features = np.vstack([x.T, y, y]), list(range(x.shape[1]))
+        return cls(schema, len(y), [], {}, [chunk], [_no_sides(len(y))], features, {})
+
+    def sides(self) -> Iterator[dict[str, NDArray[np.int64]]]:
+        """For each batch, the rows' codes by role. They are negative where there is no value."""
+        for chunk in self._side_spool:
+            yield dict(zip(SIDE_ROLES, chunk.astype(np.int64), strict=True))
 
     def batches(self) -> Iterator[Batch]:
         """All the rows from the start, as often as it is called."""
@@ -61,6 +76,10 @@ class Table:
                 chunk[at, present] = recode[chunk[at, present].astype(np.intp)]
             y = chunk[_CODES if self.schema.classes else _NUMBERS].copy()
             yield np.ascontiguousarray(chunk[self._features].T), y
+
+
+def _no_sides(rows: int) -> NDArray[np.float32]:
+    return np.full((len(SIDE_ROLES), rows), NO_CODE, np.float32)
 
 
 @contextmanager
@@ -81,20 +100,25 @@ def open_table(
     if schema:
         told = replace(told, label=schema.label, task=schema.task, classes=schema.classes)
         told = replace(told, features=schema.features, kinds={}, ignore=())
-    with tempfile.TemporaryFile() as file:
-        spool = _Spool(file)
+    with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as side_file:
+        spool, side_spool = _Spool(file), _Spool(side_file)
         try:
             with open_source(path, told) as source:
                 roles = assign_roles(source, told, is_for_model=schema is not None)
-                rows = _read(source, roles, Style(source, told.missing), spool, on_rows)
-            table = _finish(source, roles, spool, rows)
+                rows = _read(source, roles, Style(source, told.missing), spool, side_spool, on_rows)
+            table = _finish(source, roles, spool, side_spool, rows)
         except UserError as error:
             raise UserError(f"{'standard input' if path == STDIN else path}: {error}") from None
         yield replace(table, schema=schema) if schema else table
 
 
 def _read(
-    source: Source, roles: Roles, style: Style, spool: _Spool, on_rows: Callable[[int], object]
+    source: Source,
+    roles: Roles,
+    style: Style,
+    spool: _Spool,
+    side_spool: _Spool,
+    on_rows: Callable[[int], object],
 ) -> int:
     rows = 0
     numeric: dict[int, pa.DataType] = {}
@@ -111,6 +135,11 @@ def _read(
             cells = Cells(roles.label.name, arrays[roles.label_position], lines, style)
             chunk[_CODES], chunk[_NUMBERS] = roles.label.read(cells)
         spool.append(chunk)
+        codes = _no_sides(len(lines))
+        for role, side in roles.sides.items():
+            cells = Cells(side.name, arrays[side.position], lines, style)
+            codes[SIDE_ROLES.index(role)] = side.read(cells)
+        side_spool.append(codes)
         rows += len(lines)
         on_rows(len(lines))
     if not rows:
@@ -118,7 +147,7 @@ def _read(
     return rows
 
 
-def _finish(source: Source, roles: Roles, spool: _Spool, rows: int) -> Table:
+def _finish(source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, rows: int) -> Table:
     outcomes = [column.finish() for column in roles.features.values()]
     features = {at: outcome.feature for at, outcome in enumerate(outcomes) if outcome.feature}
     recodes = {
@@ -141,4 +170,5 @@ def _finish(source: Source, roles: Roles, spool: _Spool, rows: int) -> Table:
     if not features:
         raise UserError(" ".join(["no column is left to learn from. Add a feature.", *notes]))
     schema = Schema(tuple(features.values()), roles.label.name, label.classes)
-    return Table(schema, rows, notes, spool, list(features), recodes)
+    side_columns = {role: side.name for role, side in roles.sides.items()}
+    return Table(schema, rows, notes, side_columns, spool, side_spool, list(features), recodes)

@@ -1,11 +1,12 @@
 """Test-then-train scores, beside what trivial predictors would have scored."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dfdt.schema import Schema
+from dfdt.schema import Schema, Vocabulary
 
 Labels = NDArray[np.float32]
 Summary = dict[str, float | None]
@@ -16,6 +17,7 @@ class Scores:
 
     def __init__(self, schema: Schema) -> None:
         self.rows = 0
+        self._classes = schema.classes
         self._tally = _Hits(schema.classes.capacity) if schema.classes else _Errors()
 
     def add(self, y: Labels, predictions: Labels) -> None:
@@ -27,6 +29,13 @@ class Scores:
     def summary(self) -> Summary:
         return self._tally.summary(self.rows)
 
+    def by_class(self) -> dict[str, Any]:
+        """`balanced_accuracy` and `recall`. In regression, it is empty."""
+        tally = self._tally
+        if self._classes and isinstance(tally, _Hits):
+            return _by_class(self._classes, tally.right, tally.actual)
+        return {}
+
     def mae_where_predicted(self) -> float | None:
         """In regression, the error without the rows that got no prediction."""
         tally = self._tally
@@ -35,32 +44,63 @@ class Scores:
         )
 
 
+def weighted_scores(
+    schema: Schema, y: Labels, answers: Labels, weights: NDArray[np.float32]
+) -> dict[str, Any]:
+    """Of one or more labelled rows whose order means nothing."""
+    if not schema.classes:
+        shares = weights.astype(float) / weights.sum(dtype=float)
+        errors = y.astype(float) - np.nan_to_num(answers)
+        return {"mae": float(shares @ np.abs(errors)), "rmse": math.sqrt(shares @ errors**2)}
+
+    def weight_by_class(codes: Labels, counted: NDArray[np.bool_]) -> NDArray[Any]:
+        return np.bincount(codes[counted].astype(np.intp), weights[counted], classes)
+
+    classes = schema.classes.capacity
+    actual, right = weight_by_class(y, np.isfinite(y)), weight_by_class(y, y == answers)
+    total = float(actual.sum())
+    by_chance = float(actual @ weight_by_class(answers, np.isfinite(answers))) / total
+    return {
+        "accuracy": float(right.sum()) / total,
+        "majority_accuracy": float(actual.max()) / total,
+        "kappa": _ratio(float(right.sum()) - by_chance, total - by_chance),
+        **_by_class(schema.classes, right, actual),
+    }
+
+
+def _by_class(classes: Vocabulary, right: NDArray[Any], actual: NDArray[Any]) -> dict[str, Any]:
+    recall = {classes.name(int(c)): float(right[c] / actual[c]) for c in np.flatnonzero(actual)}
+    return {"balanced_accuracy": _ratio(sum(recall.values()), len(recall)), "recall": recall}
+
+
 class _Hits:
     """No prediction (NaN) is a wrong one, for the learner and the baselines alike."""
 
     def __init__(self, classes: int) -> None:
-        self._right = self._repeats = 0
+        self._repeats = 0
         self._previous = -1
-        self._actual = np.zeros(classes, np.int64)
+        self.right = np.zeros(classes, np.int64)
+        self.actual = np.zeros(classes, np.int64)
         self._predicted = np.zeros(classes, np.int64)
 
     def add(self, y: Labels, predictions: Labels) -> None:
         codes = y.astype(np.intp)
         answers = predictions[np.isfinite(predictions)].astype(np.intp)
-        self._right += int((y == predictions).sum())
+        self.right += np.bincount(codes[y == predictions], minlength=len(self.right))
         self._repeats += int((np.diff(codes, prepend=self._previous) == 0).sum())
         self._previous = int(codes[-1])
-        self._actual += np.bincount(codes, minlength=len(self._actual))
+        self.actual += np.bincount(codes, minlength=len(self.actual))
         self._predicted += np.bincount(answers, minlength=len(self._predicted))
 
     def summary(self, rows: int) -> Summary:
-        by_chance = float(self._actual.astype(float) @ self._predicted) / max(rows, 1)
+        right = int(self.right.sum())
+        by_chance = float(self.actual.astype(float) @ self._predicted) / max(rows, 1)
         return {
-            "accuracy": _ratio(self._right, rows),
+            "accuracy": _ratio(right, rows),
             "no_change_accuracy": _ratio(self._repeats, rows),
-            "majority_accuracy": _ratio(int(self._actual.max()), rows),
-            "kappa": _ratio(self._right - by_chance, rows - by_chance),
-            "kappa_t": _ratio(self._right - self._repeats, rows - self._repeats),
+            "majority_accuracy": _ratio(int(self.actual.max()), rows),
+            "kappa": _ratio(right - by_chance, rows - by_chance),
+            "kappa_t": _ratio(right - self._repeats, rows - self._repeats),
         }
 
 

@@ -18,6 +18,10 @@ class Labelling:
     every: int = 1
     freeze_after: int | None = None
 
+    @property
+    def is_complete(self) -> bool:
+        return self.every == 1 and self.freeze_after is None
+
     def given(self, y: Labels, first_row: int) -> Labels:
         # A label that would arrive after the freeze is not given.
         end = (
@@ -35,6 +39,7 @@ class Labelling:
 class Simulation:
     scores: Scores
     frozen: Scores  # of the rows after the freeze alone
+    labelling: Labelling = Labelling()
     rows: int = 0
     seconds: float = 0.0
     drifts: list[int] = field(default_factory=list)  # row numbers in this stream, from 1
@@ -46,7 +51,7 @@ def simulate(
     labelling: Labelling,
     on_predictions: Callable[[Labels], object],
 ) -> Simulation:
-    outcome = Simulation(Scores(model.schema), Scores(model.schema))
+    outcome = Simulation(Scores(model.schema), Scores(model.schema), labelling)
     rows_before, drifts_before = model.stats().rows_seen, len(model.drifts)
     truth = np.empty(0, np.float32)
     started = 0.0

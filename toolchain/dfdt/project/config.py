@@ -21,6 +21,10 @@ DEFAULT_TARGET = "esp32"
 TASKS = ("classify", "regress")
 
 _TOP: dict[str, Any] = {"data": str, "target": str, "ram": str | int, "algorithm": str}
+_SIDE_COLUMNS = {
+    "group": "Rows that share this column's value, such as a person, are held out together.",
+}
+_TOP |= dict.fromkeys(_SIDE_COLUMNS, str)
 _TOP |= dict.fromkeys(["settings", "file", "label", "features"], dict)
 _FILE = {
     "missing": list,
@@ -99,6 +103,7 @@ def _project(top: dict[str, Any]) -> Project:
     hints = _check(top.get("file", {}), _FILE, "[file]")
     if "missing" in hints:
         hints["missing"] = tuple(_names(hints["missing"]))
+    hints |= {role: top[role] for role in _SIDE_COLUMNS if role in top}
     label = _check(top.get("label", {}), _LABEL, "[label]")
     if "column" in label:
         hints["label"] = label["column"]
@@ -161,6 +166,7 @@ def project_text(project: Project, schema: Schema) -> str:
         "# All of the model's memory. k is 1,024 bytes.",
         f"ram = {_toml(options.ram)}",
         f"algorithm = {_toml(options.algorithm)}",
+        *_side_column_lines(options.hints),
         "",
         "# Changes to the algorithm's settings, as with --set. For example: grace_period = 100",
         "[settings]",
@@ -246,6 +252,12 @@ def _assign(table: Any, values: Mapping[str, object]) -> list[str]:
             table[key] = new
     body += reversed(ending)
     return replaced
+
+
+def _side_column_lines(hints: Mapping[str, Any]) -> Iterable[str]:
+    for role, meaning in _SIDE_COLUMNS.items():
+        yield f"# {meaning}"
+        yield f"{role} = {_toml(hints[role])}" if role in hints else f'# {role} = "column"'
 
 
 def _feature_line(feature: Feature) -> str:

@@ -54,6 +54,7 @@ def _more_class_room(model: "Model") -> int:
 
 
 def _conflicts(model: "Model", options: ModelOptions, has_data: bool) -> Iterator[tuple[str, str]]:
+    from dfdt.data.hints import SIDE_ROLES
     from dfdt.model.revision import fixed_settings
 
     own = _own_options(model)
@@ -74,6 +75,9 @@ def _conflicts(model: "Model", options: ModelOptions, has_data: bool) -> Iterato
     for name in hints.get("ignore", ()):
         if name.casefold() in kinds:
             yield f"--ignore {name}", "that is a feature"
+    for role in SIDE_ROLES:
+        if hints.get(role, "").casefold() in kinds:
+            yield f"--{role} {hints[role]}", "that is a feature"
     for name, kind in hints.get("kinds", {}).items():
         if kinds.get(name.casefold()) is not kind:
             yield f"--{kind} {name}", f"that is {kinds.get(name.casefold(), 'not a feature')}"

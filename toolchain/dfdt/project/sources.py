@@ -1,5 +1,6 @@
 """From files, options and dfdt.toml to a model and its rows."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,6 +16,8 @@ from dfdt.schema import Schema
 if TYPE_CHECKING:
     from dfdt.data import Table
     from dfdt.model import Model
+    from dfdt.project.earlier_build import EarlierBuild
+    from dfdt.project.learning import Learned
 
 _DEMO_ROWS = 20_000
 
@@ -75,25 +78,74 @@ def open_session(
         yield Model(table.schema, settings, ram), table
 
 
+@contextmanager
+def open_test(
+    path: Path | None, options: ModelOptions, schema: Schema, listener: Listener
+) -> Iterator["Table | None"]:
+    """Rows to score on. The names that they bring don't reach the model."""
+    import numpy as np
+
+    if path is None:
+        yield None
+        return
+    listener.say(f"Testing on {path}.")
+    with open_data(path, options, copy.deepcopy(schema), listener) as table:
+        if not any(np.isfinite(y).any() for _, y in table.batches()):
+            raise UserError(f"No row of {path} has a label. Give --test a file with labels.")
+        yield table
+
+
 def load_source(
-    source: Path | None, options: ModelOptions, listener: Listener, trained: bool = True
-) -> "Model":
-    """A saved model, or one for a data file. With neither: dfdt.toml's, or else the demo's."""
-    if source and is_model_file(source):
-        return load_model(source, options, listener)
-    if source is None and read_project().data is None:
-        return _model_without_data(options, listener, trained)
+    source: Path | None,
+    options: ModelOptions,
+    listener: Listener,
+    trained: bool = True,
+    *,
+    in_order: bool = False,
+    test: Path | None = None,
+    earlier: "EarlierBuild | None" = None,
+) -> "Learned":
+    """A saved model, or one for a data file. With neither: dfdt.toml's, or else the demo's.
+
+    It is scored only if there is a `test` file or a group column.
+    """
+    from dfdt.project.learning import Learned, learn, tested
+
+    if not trained and (in_order or test):
+        raise UserError("--untrained leaves nothing for --in-order or --test to do. Drop one.")
     with (
-        open_session(source, None, options, listener) as (model, table),
-        listener.progress("Learning", table.rows) as advance,
+        _open_source(source, options, listener) as (model, table),
+        open_test(test, options, model.schema, listener) as test_table,
     ):
-        for x, y in table.batches() if trained else ():
-            model.run(x, y)
-            advance(len(y))
-    return model
+        if not (table and trained):
+            return tested(Learned(model), test_table)
+        if earlier and (kept := earlier.model_for(model, table, in_order)):
+            listener.say(
+                f"The data and options are unchanged, so {earlier.model_file} is kept and a "
+                "board's checkpoint still fits. Delete that file to train afresh."
+            )
+            return tested(Learned(kept), test_table)
+        is_scored = "group" in table.side_columns
+        return learn(
+            model, table, listener, in_order=in_order, is_scored=is_scored, test=test_table
+        )
 
 
-def _model_without_data(options: ModelOptions, listener: Listener, trained: bool) -> "Model":
+@contextmanager
+def _open_source(
+    source: Path | None, options: ModelOptions, listener: Listener
+) -> Iterator[tuple["Model", "Table | None"]]:
+    if source and is_model_file(source):
+        yield load_model(source, options, listener), None
+    elif source is None and read_project().data is None:
+        yield _without_data(options, listener)
+    else:
+        with open_session(source, None, options, listener) as session:
+            yield session
+
+
+def _without_data(options: ModelOptions, listener: Listener) -> tuple["Model", "Table | None"]:
+    from dfdt.data import Table
     from dfdt.data.synthetic import sensor_schema, sensor_stream
     from dfdt.model import Model
 
@@ -105,11 +157,9 @@ def _model_without_data(options: ModelOptions, listener: Listener, trained: bool
         listener.say(
             f"Using the schema in {PROJECT_FILE}. It names no data, so the model is untrained."
         )
-        return Model(project.schema, *choice)
+        return Model(project.schema, *choice), None
     if "features" in project.options.hints:
         raise UserError(f"{PROJECT_FILE} has features, but no data and no classes. Add either.")
     listener.say(f"No file was given and no {PROJECT_FILE} names one: using the demo model.")
-    model = Model(sensor_schema(), *choice)
-    if trained:
-        model.run(*sensor_stream(_DEMO_ROWS))
-    return model
+    schema = sensor_schema()
+    return Model(schema, *choice), Table.of(schema, *sensor_stream(_DEMO_ROWS))

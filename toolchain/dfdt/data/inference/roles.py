@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dfdt.data.hints import Hints
+from dfdt.data.hints import SIDE_ROLES, Hints
 from dfdt.data.inference.columns import Column
 from dfdt.data.inference.identifiers import Identifier
 from dfdt.data.inference.label import Label
 from dfdt.data.inference.nominal import KnownNames, NewNames
 from dfdt.data.inference.numeric import Numbers
+from dfdt.data.inference.side import SideColumn
 from dfdt.data.readers.layout import ROW_NAMES
 from dfdt.data.source import Source, placeholder
 from dfdt.data.spelling import category_name, tidy
@@ -28,6 +29,7 @@ class Roles(NamedTuple):
     features: dict[int, Column]  # by position in the file, in the schema's order
     label: Label
     label_position: int | None
+    sides: dict[str, SideColumn]  # by role
 
 
 class _Positions:
@@ -67,7 +69,9 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
             "what separates them with --delimiter."
         )
     positions = _Positions(names)
+    sides = _sides(hints, positions, names, is_for_model)
     ignored = {positions.require(name) for name in hints.ignore}
+    ignored |= {side.position for side in sides.values()}
     kinds = {positions.require(name): kind for name, kind in hints.kinds.items()}
 
     label_position: int | None
@@ -77,6 +81,12 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
         label_position = positions.require(hints.label_column or hints.label)
     else:
         label_position = positions.find(hints.label)
+    for role, side in sides.items():
+        if side.position == label_position:
+            raise UserError(
+                f"column {quoted(side.name)} can't be both the label and the {role}. "
+                f"Give --{role} another."
+            )
 
     if hints.features is None:
         features = {at: _inferred(at, source) for at, name in enumerate(names) if name != ROW_NAMES}
@@ -100,7 +110,22 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
     features = {at: column for at, column in features.items() if at not in unwanted}
 
     label_name = hints.label or "" if label_position is None else names[label_position]
-    return Roles(features, _label(label_name, source, hints), label_position)
+    return Roles(features, _label(label_name, source, hints), label_position, sides)
+
+
+def _sides(
+    hints: Hints, positions: _Positions, names: list[str], is_for_model: bool
+) -> dict[str, SideColumn]:
+    """A model that exists keeps its features, and its data may do without a side column."""
+    find = positions.find if is_for_model else positions.require
+    features = hints.features or () if is_for_model else ()
+    taken = {positions.find(feature.name) for feature in features}
+    found = {role: find(name) for role in SIDE_ROLES if (name := getattr(hints, role))}
+    return {
+        role: SideColumn(names[at], at)
+        for role, at in found.items()
+        if at is not None and at not in taken
+    }
 
 
 def _names(source: Source, hints: Hints) -> list[str]:

@@ -1,0 +1,85 @@
+"""What a trained model will score on a device, as people and programs read it."""
+
+from typing import TYPE_CHECKING, Any
+
+from dfdt.cli._report import (
+    describe_model,
+    describe_outcome,
+    model_json,
+    outcome_json,
+    recall_lines,
+    score_line,
+)
+from dfdt.text import counted
+
+if TYPE_CHECKING:
+    from dfdt.data import Table
+    from dfdt.project.learning import Learned
+
+_HOW = {
+    "test": "from the test file",
+    "groups": "held out as whole groups",
+    "stretches": "held out as unbroken stretches",
+}
+
+
+def describe_training(learned: "Learned") -> str:
+    model = learned.model
+    if learned.in_order and not learned.held_out:
+        return describe_outcome(model, learned.in_order)
+    lines = [
+        describe_model(model),
+        f"Time: {learned.seconds:.1f} s to train on {counted(learned.labelled_rows, 'row')}",
+        describe_score(learned) or "Score: none, because there are too few rows to hold any out",
+    ]
+    return "\n".join(lines)
+
+
+def describe_score(learned: "Learned") -> str:
+    """Empty if nothing was held out."""
+    if not (held_out := learned.held_out):
+        return ""
+    score, how = score_json(learned), _HOW[held_out.how]
+    if held_out.how == "stretches" and "recall" in score:
+        how += " of each class"
+    lines = [f"Score on a device with no labels: {counted(len(held_out.rows), 'row')} {how}"]
+    if "recall" in score:
+        lines += [
+            score_line("accuracy", f"{score['accuracy']:.2%}"),
+            score_line(
+                "majority", f"{score['majority_accuracy']:.2%}", "baseline: the commonest class"
+            ),
+            *recall_lines(score["recall"]),
+        ]
+    else:
+        lines.append(
+            score_line("mean abs. error", f"{score['mae']:.5g}", f"rmse {score['rmse']:.5g}")
+        )
+    return "\n".join([*lines, *(f"  note: {caveat}" for caveat in learned.caveats)])
+
+
+def score_json(learned: "Learned") -> dict[str, Any]:
+    """Empty if nothing was held out."""
+    from dfdt.evaluation.scores import weighted_scores
+
+    held_out, schema = learned.held_out, learned.held_out_schema
+    if not (held_out and schema):
+        return {}
+    rows = held_out.rows
+    scores = weighted_scores(schema, rows.y, held_out.answers, rows.weights)
+    return {"held_out": held_out.how, "held_out_rows": len(rows), **scores}
+
+
+def training_json(learned: "Learned", table: "Table") -> dict[str, Any]:
+    model = learned.model
+    if learned.in_order and not learned.held_out:
+        return outcome_json(model, learned.in_order, table.notes)
+    scores = ("accuracy", "balanced_accuracy", "recall") if model.schema.classes else ("mae",)
+    return {
+        "rows": table.rows,
+        "labelled_rows": learned.labelled_rows,
+        **model_json(model),
+        "seconds": learned.seconds,
+        **(score_json(learned) or dict.fromkeys(("held_out", *scores))),
+        "notes": [*table.notes, *learned.caveats],
+    }

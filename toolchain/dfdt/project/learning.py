@@ -1,0 +1,104 @@
+"""From a table to a trained model. Every command that trains comes through `learn`."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dfdt.data import Table
+from dfdt.evaluation.simulation import Labelling, Simulation, simulate
+from dfdt.model import Model
+from dfdt.project.listener import Listener
+from dfdt.schema import Schema
+from dfdt.text import listing
+from dfdt.training import folds
+from dfdt.training.rows import Rows, gather
+from dfdt.training.trainer import HeldOut, train
+
+_PROGRESS_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Learned:
+    model: Model
+    labelled_rows: int = 0
+    seconds: float = 0.0
+    in_order: Simulation | None = None
+    held_out: HeldOut | None = None
+    held_out_schema: Schema | None = None
+    """A test file may name classes that the model has never met."""
+    caveats: list[str] = field(default_factory=list)
+    """What to know before trusting the score."""
+
+
+def learn(
+    model: Model,
+    table: Table,
+    listener: Listener,
+    *,
+    in_order: bool = False,
+    is_scored: bool = False,
+    test: Table | None = None,
+) -> Learned:
+    """Train a blank model at the desk, or else teach any model the rows `in_order`."""
+    if in_order:
+        with listener.progress("Learning", table.rows) as advance:
+            run = simulate(model, table.batches(), Labelling(), lambda batch: advance(len(batch)))
+        return tested(Learned(model, run.scores.rows, run.seconds, run), test)
+
+    started, steps = time.perf_counter(), 0
+    with listener.progress("Training", _PROGRESS_STEPS) as advance:
+
+        def on_progress(share: float) -> None:
+            nonlocal steps
+            before, steps = steps, round(share * _PROGRESS_STEPS)
+            advance(steps - before)
+
+        rows = labelled_rows(table)
+        holds_out = is_scored and not test
+        training = train(model, rows, is_scored=holds_out, on_progress=on_progress)
+    learned = Learned(
+        training.model,
+        labelled_rows=sum(int(np.isfinite(y).sum()) for _, y in table.batches()),
+        seconds=time.perf_counter() - started,
+        held_out=training.held_out,
+        held_out_schema=table.schema,
+        caveats=list(_caveats(table, rows)) if training.held_out else [],
+    )
+    return tested(learned, test)
+
+
+def tested(learned: Learned, test: Table | None) -> Learned:
+    if not test:
+        return learned
+    model, rows = learned.model, labelled_rows(test)
+    held_out = HeldOut("test", rows, model.predict(rows.x), [(model, rows)])
+    return replace(learned, held_out=held_out, held_out_schema=test.schema)
+
+
+def labelled_rows(table: Table) -> Rows:
+    """With their groups. A large table is thinned."""
+
+    def batches() -> Iterator[Rows]:
+        for (x, y), sides in zip(table.batches(), table.sides(), strict=True):
+            yield Rows.of(x, y, groups=sides["group"])
+
+    return gather(batches, table.schema.classes is not None)
+
+
+def _caveats(table: Table, rows: Rows) -> Iterator[str]:
+    if not folds.has_groups(rows):
+        if "group" in table.side_columns:
+            yield (
+                "There is only one group, so none could be held out. This score says nothing "
+                "of a new group: record another."
+            )
+    elif classes := table.schema.classes:
+        codes, _ = np.unique([rows.y.astype(np.int64), rows.groups], axis=1)
+        if lone := [classes.name(int(code)) for code in np.flatnonzero(np.bincount(codes) == 1)]:
+            yield (
+                f"Only one group has {listing(lone)}. While a class's only group is held out, "
+                "the class is unknown and scores 0. The saved model knows it. For a fair score, "
+                "record it in another group."
+            )
