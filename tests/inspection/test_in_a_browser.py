@@ -141,3 +141,12 @@ def test_the_picture_marks_a_rows_path(toolchain, pump, visit):
     assert_tree_is_legible(page)
     assert page.locator("path.visited").count() == len(why["path"])
     assert page.locator(".leaf.visited .first").text_content() == why["votes"][0]["answer"]
+
+
+@pytest.mark.parametrize("width", [1280, 400])
+def test_the_report_of_training_fits_with_any_names(toolchain, markup, visit, width):
+    toolchain.ok("train markup.csv -o m.dfdt --report r.html")
+    page = visit("r.html", width)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert set(page.locator("#worth th[scope=row]").all_inner_texts()) == set(markup[0][:2])
+    assert_inside(boxes(page, "#worth .bar div"), boxes(page, "#worth td.bar"))

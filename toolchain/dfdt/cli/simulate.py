@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from dfdt.cli._output import keep_stdout_clear
+from dfdt.cli._page import source_name, write_page
 from dfdt.cli._report import describe_outcome, outcome_json
 from dfdt.cli.common import (
     TERMINAL,
@@ -19,14 +20,12 @@ from dfdt.cli.common import (
     say,
 )
 from dfdt.errors import UserError
-from dfdt.files import write_atomically
 from dfdt.outputs import (
     STDOUT,
     check_simulation_outputs,
 )
 from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.project.sources import open_session
-from dfdt.text import printable
 
 if TYPE_CHECKING:
     from dfdt.evaluation.scores import Labels
@@ -130,7 +129,5 @@ def command(
     if report and history:
         from dfdt.inspection.report import render_report
 
-        name = Path(data or read_project().data or "").name
-        source = "standard input" if name == "-" else name
-        write_atomically(report, render_report(source, history, outcome, labelling, table.notes))
-        say(f"Wrote {printable(str(report))}.")
+        page = render_report(source_name(data), history, outcome, labelling, table.notes)
+        write_page(report, page)

@@ -1,9 +1,11 @@
 """`toolchain train`: learn from a data file and save the model."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from dfdt.cli._page import source_name, write_page
 from dfdt.cli._training import describe_training, training_json
 from dfdt.cli.common import (
     TERMINAL,
@@ -16,9 +18,13 @@ from dfdt.cli.common import (
 )
 from dfdt.errors import UserError
 from dfdt.files import keep_if_different, locked, write_atomically
-from dfdt.outputs import is_model_file, refuse_to_overwrite
-from dfdt.project.config import read_project
+from dfdt.outputs import check_simulation_outputs, is_model_file, refuse_to_overwrite
+from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.project.sources import open_session, open_test
+
+if TYPE_CHECKING:
+    from dfdt.inspection.history import History
+    from dfdt.project.learning import Learned
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -28,6 +34,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("-o", "--output", required=True, type=_FILE, help="The .dfdt file to write.")
 @click.option("--model", "saved", type=_FILE, help="Teach this saved model the rows, in order.")
 @click.option("--force", is_flag=True, help="Replace whatever is at the output, and keep no copy.")
+@click.option(
+    "--report",
+    type=_FILE,
+    metavar="FILE.html",
+    help="Write a page on the score, and on what each feature is worth.",
+)
 @training_options
 @model_options
 @json_option
@@ -36,6 +48,7 @@ def command(
     output: Path,
     saved: Path | None,
     force: bool,
+    report: Path | None,
     in_order: bool,
     test: Path | None,
     options: ModelOptions,
@@ -46,10 +59,14 @@ def command(
     DATA is as for `simulate`. If the output holds another model, that one is kept beside it under
     a numbered name.
     """
+    from dfdt.inspection.history import History
     from dfdt.project.learning import learn
 
     refuse_to_overwrite(output, data or read_project().data)
     refuse_to_overwrite(output, test)
+    check_simulation_outputs(None, report, data, saved, test, PROJECT_FILE, read_project().data)
+    if report and report.resolve() == output.resolve():
+        raise UserError(f"--report and --output are both {report}. Give each its own file.")
     # Held to the end, so that a second run goes on from what this one saves.
     click.get_current_context().with_resource(locked(output))
     if _is_occupied(output) and not force and not is_model_file(output):
@@ -59,7 +76,16 @@ def command(
         open_test(test, options, model.schema, TERMINAL) as test_table,
     ):
         in_order = in_order or saved is not None
-        learned = learn(model, table, TERMINAL, in_order=in_order, is_scored=True, test=test_table)
+        history = History(model, table) if report and in_order and not test else None
+        learned = learn(
+            model,
+            table,
+            TERMINAL,
+            in_order=in_order,
+            is_scored=True,
+            test=test_table,
+            watcher=history,
+        )
     if not learned.labelled_rows:
         raise UserError("No row has a label, so nothing was learned or saved. Add labels.")
 
@@ -72,6 +98,25 @@ def command(
         print_json({**training_json(learned, table), "model": output})
     else:
         say(f"{describe_training(learned)}\nSaved {output}.")
+    if report:
+        _write_report(report, source_name(data), learned, history, table.notes)
+
+
+def _write_report(
+    path: Path, source: str, learned: "Learned", history: "History | None", notes: list[str]
+) -> None:
+    from dfdt.inspection.report import render_report
+    from dfdt.inspection.training_report import render_training_report
+
+    if history and (run := learned.in_order):
+        write_page(path, render_report(source, history, run, run.labelling, notes))
+    elif learned.held_out:
+        write_page(path, render_training_report(source, learned, notes))
+    else:
+        raise UserError(
+            "The model is saved, but there is no report: there are too few rows to hold any out. "
+            "Add rows, or give --test."
+        )
 
 
 def _is_occupied(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """What a report keeps of a run, which takes the same memory however long the run is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,9 +20,9 @@ MOST_SAMPLES = 1000
 class Confusion:
     """A row for each true class and a column for each predicted one. Rare classes share one."""
 
-    def __init__(self, classes: Vocabulary, table: Table) -> None:
+    def __init__(self, classes: Vocabulary, labels: Iterable[Labels]) -> None:
         counts = np.zeros(classes.capacity, np.int64)
-        for _, y in table.batches():
+        for y in labels:
             counts += np.bincount(y[np.isfinite(y)].astype(np.intp), minlength=len(counts))
         self.commonest = int(counts.argmax())
         kept = np.sort(np.argsort(-counts[: len(classes.names)], kind="stable")[:MOST_CLASSES])
@@ -70,7 +70,8 @@ class History:
     def __init__(self, model: Model, table: Table) -> None:
         self.model, self.trees, self._table = model, trees_of(model), table
         classes = model.schema.classes
-        self.answers = Confusion(classes, table) if classes else Sample(table.rows)
+        labels = (y for _, y in table.batches())
+        self.answers = Confusion(classes, labels) if classes else Sample(table.rows)
         self._windows = min(MOST_WINDOWS, math.ceil(math.sqrt(table.rows) * 0.6))
         self._scores = Scores(model.schema)
         self._truth: Labels = np.empty(0, np.float32)

@@ -49,8 +49,8 @@ def render_report(
         pools=Chart.of(rows, Axis(0, 1, 200, _TOP, is_share=True), pools),
         drift_pixels=sorted({round(rows.at(row)) for row in outcome.drifts}),
         usage=usage(trees),
-        matrix=_matrix(answers) if isinstance(answers, Confusion) else None,
-        scatter=_scatter(answers) if isinstance(answers, Sample) else None,
+        matrix=matrix_of(answers) if isinstance(answers, Confusion) else None,
+        scatter=scatter_of(answers) if isinstance(answers, Sample) else None,
         trees=trees,
         picture=picture.draw(trees[0], _TREE_NODES),
         attempt=list(as_text.latest_attempt(trees[0])),
@@ -74,14 +74,14 @@ def _score_chart(marks: list[Mark], rows: Axis, is_share: bool) -> Chart | None:
     return Chart.of(rows, Axis(*span, 280, _TOP, is_share), series)
 
 
-def _scatter(sample: Sample) -> Chart | None:
+def scatter_of(sample: Sample) -> Chart | None:
     if not sample.pairs:
         return None
     span = round_range(float(np.min(sample.pairs)), float(np.max(sample.pairs)))
     return Chart.of(Axis(*span, 100, 500), Axis(*span, 414, _TOP), {"rows": sample.pairs})
 
 
-def _matrix(confusion: Confusion) -> dict[str, Any] | None:
+def matrix_of(confusion: Confusion) -> dict[str, Any] | None:
     """The classes that never came and were never predicted are left out."""
     counts = confusion.counts
     if not counts.any():

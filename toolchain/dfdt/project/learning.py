@@ -3,10 +3,12 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
-from dfdt.data import Table
+from dfdt.data import Batch, Table
+from dfdt.evaluation.scores import Labels
 from dfdt.evaluation.simulation import Labelling, Simulation, simulate
 from dfdt.model import Model
 from dfdt.project.listener import Listener
@@ -17,6 +19,14 @@ from dfdt.training.rows import Rows, gather
 from dfdt.training.trainer import HeldOut, train
 
 _PROGRESS_STEPS = 100
+
+
+class Watcher(Protocol):
+    """Of a run in order. It gives the table's rows, and is told each batch's predictions."""
+
+    def batches(self) -> Iterator[Batch]: ...
+
+    def add(self, predictions: Labels) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -40,11 +50,18 @@ def learn(
     in_order: bool = False,
     is_scored: bool = False,
     test: Table | None = None,
+    watcher: Watcher | None = None,
 ) -> Learned:
     """Train a blank model at the desk, or else teach any model the rows `in_order`."""
     if in_order:
         with listener.progress("Learning", table.rows) as advance:
-            run = simulate(model, table.batches(), Labelling(), lambda batch: advance(len(batch)))
+
+            def on_predictions(batch: Labels) -> None:
+                if watcher:
+                    watcher.add(batch)
+                advance(len(batch))
+
+            run = simulate(model, (watcher or table).batches(), Labelling(), on_predictions)
         return tested(Learned(model, run.scores.rows, run.seconds, run), test)
 
     started, steps = time.perf_counter(), 0
