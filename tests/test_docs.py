@@ -65,7 +65,7 @@ def test_the_commands_on_a_page_work_in_order(page, run):
     commands = commands_in(page)
     names = [words[0] for words in commands]
     if names[0] in USES_A_BOARD:
-        run("toolchain", "build", "data.csv", "--target", "host")
+        run("toolchain", "build", "data.csv", "--target", "host", "--in-order")
     if names[0] == "inspect":
         run("toolchain", "train", "pump.csv", "-o", "pump.dfdt")
     for words in commands:

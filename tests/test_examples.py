@@ -35,6 +35,7 @@ def run_example(tmp_path, program):
 def test_a_spreadsheet_becomes_a_board_that_waters_dry_soil(run_example, tmp_path):
     output = run_example("spreadsheet_to_board")
     assert "Data: 600 rows, 5 features" in output
+    assert "Score on a device with no labels" in output
     assert "predicted water" in output
     assert "watering" in output
     folder = tmp_path / "greenhouse"

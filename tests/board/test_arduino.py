@@ -61,7 +61,7 @@ def test_without_the_platform_the_project_is_kept_and_bare_is_named(offline, tar
 
 
 def test_the_port_streams_checkpoints_and_uploads(offline, stand_in, mixed):
-    built = offline.toolchain("build", mixed, "--target", "esp32")
+    built = offline.toolchain("build", mixed, "--target", "esp32", "--in-order")
     assert built["state_bytes"] < built["ram_bytes"] < built["state_bytes"] + 8_000
     assert 200 < built["stack_bytes"] < 4_000
 

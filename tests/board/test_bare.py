@@ -137,7 +137,7 @@ def test_build_and_flash_contact_nothing_but_the_board(offline, chip):
     past.parent.mkdir(parents=True)
     past.write_text(json.dumps({"last_version": "6.1.0", "last_check": {"platformio_upgrade": 1}}))
     toolchain = "env -u PLATFORMIO_SETTING_ENABLE_TELEMETRY toolchain"
-    script = f"{toolchain} build --target {chip} --bare; {toolchain} flash --port $PORT"
+    script = f"{toolchain} build --target {chip} --bare --in-order; {toolchain} flash --port $PORT"
     offline.output("python", WITH_BOOTLOADER, chip, script)
     contacts = log.read_text().splitlines()
     assert contacts
@@ -153,7 +153,7 @@ def test_a_checkpoint_outlives_a_power_cut_and_a_new_image(offline, chip, mixed)
     built = build(offline, chip, mixed, "--untrained")
     assert b"from a checkpoint\r\nnew!" in first_words(built, b"!", flash=flash)
     offline.output("toolchain", "pull", "--emulate", "--flash", flash, "-o", "pulled.dfdt")
-    offline.output("toolchain", "train", mixed, "-o", "trained.dfdt")
+    offline.output("toolchain", "train", mixed, "-o", "trained.dfdt", "--in-order")
     pulled, trained = (Model.load(offline.folder / f"{n}.dfdt") for n in ("pulled", "trained"))
     assert pulled.state() == trained.state()
 

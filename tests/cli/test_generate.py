@@ -62,7 +62,7 @@ def test_two_models_build_with_cmake_and_start_warm(toolchain, pump, program, pr
 
 @pytest.mark.parametrize("manifest", ["library.json", "library.properties"])
 def test_platformio_accepts_the_manifests(toolchain, manifest):
-    toolchain.ok("generate -o tree --name pump")
+    toolchain.ok("generate -o tree --name pump --in-order")
     fields = ManifestParserFactory.new_from_file(f"tree/{manifest}").as_dict()
     # Left to itself, the schema would fetch a list of licences to check one.
     assert "license" not in fields
@@ -70,9 +70,9 @@ def test_platformio_accepts_the_manifests(toolchain, manifest):
 
 
 def test_a_tree_that_replaces_a_forest_leaves_none_of_its_files(toolchain):
-    toolchain.ok("generate -o tree --name other --algorithm random-forest")
-    toolchain.ok("generate -o tree --algorithm hybrid-forest")
-    toolchain.ok("generate -o tree")
+    toolchain.ok("generate -o tree --name other --algorithm random-forest --in-order")
+    toolchain.ok("generate -o tree --algorithm hybrid-forest --in-order")
+    toolchain.ok("generate -o tree --in-order")
     sources = sorted(path.name for path in Path("tree").glob("*.c"))
     assert sources == ["dfdt.c", "dfdt_start.c", "other.c", "other_start.c", "other_weak.c"]
     assert all(source in Path("tree/library.json").read_text() for source in sources)

@@ -14,12 +14,12 @@ TOML = Path("dfdt.toml")
 
 def test_the_project_file_stands_for_the_options_that_made_it(toolchain, pump):
     options = "--ram 8k --set max_depth=3 --set adaptive_tie=false --ignore current --missing 2.5"
-    toolchain.ok(f"train pump.csv -o direct.dfdt {options}")
+    toolchain.ok(f"train pump.csv -o direct.dfdt --in-order {options}")
     toolchain.ok(f"init pump.csv --target host {options}")
-    toolchain.ok("train -o project.dfdt")
+    toolchain.ok("train -o project.dfdt --in-order")
     assert Path("project.dfdt").read_bytes() == Path("direct.dfdt").read_bytes()
     assert (
-        load_source(None, ModelOptions(), SILENT).model.to_bytes()
+        load_source(None, ModelOptions(), SILENT, in_order=True).model.to_bytes()
         == Path("direct.dfdt").read_bytes()
     )
     assert read_project().target == "host"
@@ -45,7 +45,7 @@ def test_init_keeps_an_existing_file_unless_forced(toolchain, pump):
 
 
 def test_a_schema_alone_makes_an_untrained_model_and_nothing_makes_the_demo(toolchain):
-    assert "demo model" in toolchain.ok("generate -o demo")
+    assert "demo model" in toolchain.ok("generate -o demo --in-order")
     TOML.write_text('[label]\nclasses = [0, 1]\n[features]\nlevel = "numeric"\n')
     assert "untrained" in toolchain.ok("generate -o mine")
     assert "DFDT_X_LEVEL" in Path("mine/dfdt.h").read_text()

@@ -33,7 +33,7 @@ def folder_now():
 
 
 def test_a_full_disk_leaves_the_earlier_model_whole(toolchain, pump):
-    toolchain.ok("train first.csv -o m.dfdt --ram 256k")
+    toolchain.ok("train first.csv -o m.dfdt --ram 256k --in-order")
     before = folder_now()
     message = refusal("train second.csv --model m.dfdt -o m.dfdt", resource.RLIMIT_FSIZE, 100_000)
     assert "free some space" in message
@@ -50,7 +50,7 @@ def test_a_full_disk_leaves_the_earlier_model_whole(toolchain, pump):
 )
 def test_ctrl_c_as_a_file_is_written_leaves_the_earlier_one(toolchain, pump, monkeypatch, command):
     for earlier in (
-        "train first.csv -o m.dfdt",
+        "train first.csv -o m.dfdt --in-order",
         "simulate first.csv --predictions answers.txt",
         "init first.csv",
     ):
@@ -97,7 +97,7 @@ def test_a_path_that_cannot_be_written_is_named_as_it_was_given(toolchain, pump)
 
 
 def test_a_write_protected_model_is_not_replaced(toolchain, pump, monkeypatch):
-    toolchain.ok("train first.csv -o m.dfdt")
+    toolchain.ok("train first.csv -o m.dfdt --in-order")
     before = Path("m.dfdt").read_bytes()
     # A file's mode would not bind root.
     monkeypatch.setattr(
@@ -127,7 +127,7 @@ def test_a_reader_without_memory_does_not_blame_the_file(toolchain, pump, monkey
 
 
 def test_runs_that_update_one_model_at_once_all_count(toolchain, pump):
-    toolchain.ok("train first.csv -o k")
+    toolchain.ok("train first.csv -o k --in-order")
     command = [*TOOLCHAIN, "train", "first.csv", "--model", "k", "-o", "k"]
     runs = [subprocess.Popen(command) for _ in range(4)]
     assert [run.wait() for run in runs] == [0] * 4

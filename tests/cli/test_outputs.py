@@ -34,7 +34,7 @@ def test_predictions_replace_those_of_any_model(toolchain, pump, earlier):
     "command", ["simulate first.csv --report mine.html", "inspect m.dfdt --svg mine.svg"]
 )
 def test_a_report_or_picture_replaces_only_its_own_kind(toolchain, pump, command):
-    toolchain.ok("train first.csv -o m.dfdt")
+    toolchain.ok("train first.csv -o m.dfdt --in-order")
     for _ in range(2):
         toolchain.ok(command)
     path = Path(command.split()[-1])

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import pty
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -128,8 +129,10 @@ def test_a_long_run_on_a_terminal_shows_a_bar(monkeypatch):
         monkeypatch.setattr(sys, "stderr", stderr)
         with _output.progress("Learning", 5000) as advance:
             advance(1234)
-        print("\nend", file=stderr, flush=True)
-        assert b"1,234 rows" in b"".join(iter(shown.readline, b"end\r\n"))
+            seen = b""
+            while b"25%" not in seen and select.select([shown], [], [], 10)[0]:
+                seen += shown.read(4096)
+        assert b"25%" in seen
 
 
 def test_users_text_stays_text(toolchain):

@@ -10,8 +10,8 @@ def content(name):
 
 
 def test_training_in_two_parts_equals_training_at_once(toolchain, pump):
-    toolchain.ok("train pump.csv -o whole.dfdt --ram 8k")
-    toolchain.ok("train first.csv -o parts.dfdt --ram 8k")
+    toolchain.ok("train pump.csv -o whole.dfdt --ram 8k --in-order")
+    toolchain.ok("train first.csv -o parts.dfdt --ram 8k --in-order")
     half = content("parts.dfdt")
     simulated = toolchain.json("simulate second.csv --model parts.dfdt")
     assert content("parts.dfdt") == half
@@ -23,13 +23,13 @@ def test_training_in_two_parts_equals_training_at_once(toolchain, pump):
 
 
 def test_a_replaced_model_is_kept(toolchain, pump):
-    toolchain.ok("train first.csv -o m.dfdt")
+    toolchain.ok("train first.csv -o m.dfdt --in-order")
     first = content("m.dfdt")
-    assert "m.old1.dfdt" in toolchain.ok("train second.csv -o m.dfdt")
+    assert "m.old1.dfdt" in toolchain.ok("train second.csv -o m.dfdt --in-order")
     second = content("m.dfdt")
-    toolchain.ok("train second.csv -o m.dfdt")
-    toolchain.ok("train pump.csv -o m.dfdt")
-    toolchain.ok("train first.csv -o m.dfdt --force")
+    toolchain.ok("train second.csv -o m.dfdt --in-order")
+    toolchain.ok("train pump.csv -o m.dfdt --in-order")
+    toolchain.ok("train first.csv -o m.dfdt --force --in-order")
     assert [content(path) for path in sorted(Path().glob("m.*"))] == [first, first, second]
 
 
@@ -41,7 +41,7 @@ def test_data_is_never_replaced_by_a_model(toolchain, pump, arguments):
 
 
 def test_a_file_with_no_labels_can_be_predicted_but_not_trained_on(toolchain, pump):
-    toolchain.ok("train pump.csv -o m.dfdt")
+    toolchain.ok("train pump.csv -o m.dfdt --in-order")
     rows = Path("first.csv").read_text().splitlines()
     Path("new.csv").write_text("\n".join(row.rpartition(",")[0] for row in rows))
     assert toolchain.json("simulate new.csv --model m.dfdt --predictions p")["accuracy"] is None
@@ -61,7 +61,7 @@ def test_a_file_with_no_labels_can_be_predicted_but_not_trained_on(toolchain, pu
     ],
 )
 def test_an_option_that_conflicts_with_a_saved_model_is_refused(toolchain, pump, option):
-    toolchain.ok("train first.csv -o m.dfdt")
+    toolchain.ok("train first.csv -o m.dfdt --in-order")
     for command in ("simulate pump.csv --model m.dfdt", "generate m.dfdt -o lib"):
         assert f"{option} conflicts" in toolchain.refuses(f"{command} {option}")
 
@@ -69,7 +69,7 @@ def test_an_option_that_conflicts_with_a_saved_model_is_refused(toolchain, pump,
 def test_a_later_file_may_have_the_label_under_another_name(toolchain, pump):
     header, rows = Path("second.csv").read_text().split("\n", 1)
     Path("renamed.csv").write_text(f"{header.rpartition(',')[0]},verdict\n{rows}")
-    toolchain.ok("train first.csv -o m.dfdt")
+    toolchain.ok("train first.csv -o m.dfdt --in-order")
     toolchain.ok("train second.csv --model m.dfdt -o same.dfdt")
     assert "give that to --label" in toolchain.ok("simulate renamed.csv --model m.dfdt")
     toolchain.ok("train renamed.csv --model m.dfdt --label verdict -o renamed.dfdt")
@@ -89,7 +89,7 @@ def test_an_estimator_keeps_its_labels_and_column_order_through_train(toolchain)
 
 
 def test_a_saved_model_takes_a_larger_budget_other_numbers_and_more_classes(toolchain, pump):
-    toolchain.ok("train first.csv -o m.dfdt --ram 8k")
+    toolchain.ok("train first.csv -o m.dfdt --ram 8k --in-order")
     header, *rows = Path("second.csv").read_text().splitlines()
     rows = [f"{row.rpartition(',')[0]},new{n % 6}" for n, row in enumerate(rows[:60])]
     Path("new.csv").write_text("\n".join([header, *rows]))

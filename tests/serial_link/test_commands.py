@@ -51,7 +51,7 @@ def run(tmp_path):
 def example(run, tmp_path):
     (tmp_path / "build" / "src").mkdir(parents=True)
     shutil.copy(EXAMPLE, tmp_path / "build" / USER_FILE)
-    run("build", "--target", "host")
+    run("build", "--target", "host", "--in-order")
 
 
 def test_the_demo_agrees_with_its_twin_and_leaves_nothing_behind(run, tmp_path):
@@ -75,7 +75,7 @@ def test_a_board_about_to_be_flashed_saves_what_it_has_learned(run, tmp_path):
 
 
 def test_build_calls_a_model_trained_only_if_it_has_learned(run, tmp_path):
-    assert "bytes  trained" in run("build", "--target", "host")
+    assert "bytes  trained" in run("build", "--target", "host", "--in-order")
     Model.from_description(Model.load(tmp_path / "build" / "model.dfdt").description()).save(
         tmp_path / "new.dfdt"
     )
@@ -91,7 +91,7 @@ def test_all_of_electricity_ends_in_the_state_that_training_gives(run, tmp_path,
     run("build", data, "--target", "host", "--untrained")
     result = json.loads(run("stream", data, *board, "--json"))
     assert (result["rows"], result["mismatches"], result["state_matches"]) == (45_312, 0, True)
-    trained = json.loads(run("train", data, "-o", "host.dfdt", "--json"))
+    trained = json.loads(run("train", data, "-o", "host.dfdt", "--in-order", "--json"))
     assert result["accuracy"] == trained["accuracy"]
     run("pull", *board, "-o", "board.dfdt")
     assert (tmp_path / "board.dfdt").read_bytes() == (tmp_path / "host.dfdt").read_bytes()

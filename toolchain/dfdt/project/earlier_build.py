@@ -31,7 +31,7 @@ class EarlierBuild:
         # Version 1 left no stamp, but what it learned can be learned again to the byte.
         with suppress(UserError):
             model = Model.from_bytes(self._content) if self._content else None
-            if model and _choices(model) == _choices(blank) and _learned_in_order(model, table):
+            if model and _is_version_1_of(model, blank) and _learned_in_order(model, table):
                 return model
         return None
 
@@ -39,7 +39,7 @@ class EarlierBuild:
         """Whether the file now holds a model that starts from another state."""
         now = self.model_file.read_bytes()
         with suppress(UserError):
-            return saved.unpack_file(self._content)[0] != saved.unpack_file(now)[0]
+            return _state_in(self._content) != _state_in(now)
         return False
 
     def stamp(self) -> None:
@@ -50,10 +50,18 @@ class EarlierBuild:
         return hashlib.sha256(self._source + content).hexdigest().encode()
 
 
-def _choices(model: Model) -> str:
-    settings = model.settings
-    choices = [model.schema.to_json(), settings.algorithm, settings.overrides, model.ram]
-    return json.dumps(choices, sort_keys=True)
+def _state_in(content: bytes) -> bytes:
+    return saved.as_version(saved.unpack_file(content)[0])
+
+
+def _choices(model: Model, **settings: object) -> str:
+    algorithm, overrides = model.settings.algorithm, {**model.settings.overrides, **settings}
+    return json.dumps([model.schema.to_json(), algorithm, overrides, model.ram], sort_keys=True)
+
+
+def _is_version_1_of(model: Model, blank: Model) -> bool:
+    """Such a model opens with its advisers switched off, where its preset now has them."""
+    return _choices(model) in (_choices(blank), _choices(blank, advisers=False))
 
 
 def _digest(blank: Model, table: Table, in_order: bool) -> bytes:
