@@ -18,8 +18,8 @@ from dfdt import DFDTClassifier, DFDTRegressor
 
 ESTIMATORS = [DFDTClassifier, DFDTRegressor]
 ORDER_DEPENDENT = {
-    "check_sample_weight_equivalence_on_dense_data": "A row of weight 3 is one step of the "
-    "stream, and three copies of it are three steps at other places."
+    "check_sample_weight_equivalence_on_dense_data": "A row of weight 3 is held out whole and is "
+    "one step for the tree; three copies of it are neither."
 }
 
 
@@ -96,10 +96,10 @@ def test_it_works_in_a_grid_search_over_a_pipeline():
     assert not clone(best[-1]).__sklearn_is_fitted__()
 
 
-def test_river_scikit_learn_and_pandas_are_optional():
+def test_river_and_pandas_are_optional():
     script = """
 import sys
-sys.modules.update(river=None, sklearn=None, pandas=None)
+sys.modules.update(river=None, pandas=None)
 import dfdt
 assert "numpy" not in sys.modules
 model = dfdt.DFDTClassifier()

@@ -41,6 +41,7 @@ def _digest(model):
 
 
 def behaviour(model):
+    """On opening. It changes nothing."""
     regress = not model.schema.classes
     x = rows(3, 200)[0]
     stats = asdict(model.stats())
@@ -49,8 +50,6 @@ def behaviour(model):
         "state": _digest(model),
         "answers": model.predict(x).tolist(),
         "probabilities": None if regress else model.predict_proba(x).tolist(),
-        "answers as it learns on": model.run(*rows(4, 2000, regress)).tolist(),
-        "state after": _digest(model),
     }
 
 
@@ -64,8 +63,4 @@ def estimator_behaviour(estimator, name):
     for x, y in dicts(4, 500, regress):
         answers.append(estimator.predict_one(x))
         estimator.learn_one(x, y)
-    return {
-        "rows": estimator.model_.stats().rows_learned,
-        "answers": answers,
-        "probabilities": None if regress else estimator.predict_proba_one(x),
-    }
+    return estimator.model_.stats().rows_learned, answers

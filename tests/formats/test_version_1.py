@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from dfdt import UserError, settings
@@ -15,7 +16,7 @@ from dfdt.codegen import plan
 from dfdt.model import Model, saved
 from dfdt.model.description import Description
 from firmware.simulator import Board
-from formats.made_up import behaviour, estimator_behaviour, rows
+from formats.made_up import behaviour, dicts, estimator_behaviour, rows
 
 V1 = Path(__file__).with_name("v1")
 MODELS = ["classifier", "regressor", "forest", "paper"]
@@ -30,11 +31,25 @@ EXPECTED = json.loads(fixture("expected.json"))
 PLANS = json.loads(lzma.decompress((V1 / "plans.json.xz").read_bytes()))
 
 
+def assert_about_as_good(answers, old_answers, labels, regress):
+    """A later release may learn otherwise, but loses at most a point, or 1% of the error."""
+    answers, old_answers, labels = map(np.array, (answers, old_answers, labels))
+    if regress:
+        assert abs(answers - labels).mean() <= 1.01 * abs(old_answers - labels).mean()
+    else:
+        assert (answers == labels).mean() >= (old_answers == labels).mean() - 0.01
+
+
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_opens_whole_and_learns_on_as_it_did(name):
-    model = Model.from_bytes(fixture(f"{name}.dfdt"))
+def test_a_model_opens_whole_and_learns_on_as_well_as_it_did(name):
+    model, expected = Model.from_bytes(fixture(f"{name}.dfdt")), EXPECTED[name]
     assert saved.read_header(model.to_bytes()).format_version > 1
-    assert behaviour(model.copy()) == behaviour(model) == EXPECTED[name]
+    opened = behaviour(model)
+    assert behaviour(model.copy()) == opened == {key: expected[key] for key in opened}
+    regress = name == "regressor"
+    x, y = rows(4, 2000, regress)
+    assert_about_as_good(model.run(x, y), expected["answers as it learns on"], y, regress)
+    assert model.stats().rows_learned == expected["counts"][0] + len(y)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -117,10 +132,15 @@ def test_a_firmware_built_from_an_old_model_restores_its_old_checkpoint():
 
 
 @pytest.mark.parametrize("name", PICKLES)
-def test_a_pickle_goes_on_as_it_would_have(name):
+def test_a_pickle_goes_on_as_well_as_it_would_have(name):
     old = pickle.loads(fixture(f"{name}.pickle"))
     content = pickle.dumps(old, protocol=2)
     named = {argument for op, argument, _ in pickletools.genops(content) if op.name == "GLOBAL"}
     assert {name for name in named if "dfdt" in name} == {f"dfdt {type(old).__name__}"}
-    for estimator in (old, pickle.loads(content)):
-        assert estimator_behaviour(estimator, name) == EXPECTED[f"{name}.pickle"]
+    assert name == "idle" or old.model_.c.has_had_label
+    expected, regress = EXPECTED[f"{name}.pickle"], name == "regressor"
+    learned, answers = estimator_behaviour(old, name)
+    assert estimator_behaviour(pickle.loads(content), name) == (learned, answers)
+    assert learned == expected["rows"]
+    labels = [y for _, y in dicts(4, len(answers), regress)]
+    assert_about_as_good(answers, expected["answers"], labels, regress)

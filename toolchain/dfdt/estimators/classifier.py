@@ -49,7 +49,7 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
     replay
         How many bytes of rows are kept, in a temporary file, so that the schema can grow.
     shuffle, passes
-        Whether `fit` shuffles the rows, and how often it goes through them.
+        For `fit`: False learns the rows as --in-order does; how often the tree goes through them.
 
     Examples
     --------

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dfdt.errors import UserError
-from dfdt.estimators.values import Column, name_of, numbers_in, objects
+from dfdt.estimators.values import Column, distinct, is_missing, name_of, numbers_in, objects
 from dfdt.text import listing
 
 
@@ -110,6 +110,14 @@ def weights_of(w: Any, rows: int) -> NDArray[np.float32]:
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise UserError("A weight is negative or not finite. Give weights of 0 or more.")
     return weights
+
+
+def groups_of(groups: Any, rows: int) -> NDArray[np.int64]:
+    """Numbered in the order of their names. A row with no group gets -1."""
+    cells = objects(groups) if isinstance(groups, list) else _cells(groups)
+    values, places = distinct(_vector(cells, rows, "groups"))
+    numbers = np.unique([name_of(value) for value in values], return_inverse=True)[1]
+    return np.where(list(map(is_missing, values)), -1, numbers).astype(np.int64)[places]
 
 
 def _vector(values: Column, rows: int, what: str) -> Column:

@@ -1,6 +1,6 @@
 """A model that takes Python's values, and grows when they find no room."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dfdt.errors import UserError
 from dfdt.estimators import growth
 from dfdt.estimators.encoding import encode_labels, encode_rows
+from dfdt.estimators.fitting import Fit, relearned
 from dfdt.estimators.inputs import Table, table_of_dict, weights_of
 from dfdt.estimators.journal import Journal
 from dfdt.estimators.stream import IN_TURN, READY, Stream
@@ -24,9 +25,10 @@ from dfdt.estimators.values import (
 )
 from dfdt.model import Floats, Model
 from dfdt.model.python_notes import LABEL_TYPES, PythonNotes
-from dfdt.schema import Feature, Kind, Schema
+from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import Settings
 from dfdt.threads import Turns
+from dfdt.training.rows import Rows, gather
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Learner(Idle):
         """The code of each label that has been given as a Python value."""
         self.labels: list[object] = []
         self._journal = Journal(0 if model else options.replay_bytes)
+        self._fit: Fit | None = None
         self._feature_growths = 0
         if model:
             notes = model.python_notes
@@ -161,16 +164,35 @@ class Learner(Idle):
             self._write_journal(np.column_stack([rows, labels, weights]))
         return answers
 
+    def fit(
+        self,
+        table: Table,
+        y: Column,
+        weights: Floats,
+        label: str,
+        groups: NDArray[np.int64] | None,
+        passes: int | None,
+    ) -> None:
+        """Replace a model that has learned nothing by the trainer's."""
+        given = Rows.of(*self._admit(table, y, label), weights, groups)
+        rows = gather(lambda: [given], self.options.classify)
+        entries = np.column_stack([rows.x, rows.y, rows.weights])
+        assert self.model
+        self._fit = Fit(rows.groups, passes)
+        self._adopt(self._fit.model(self.model, entries))
+        self._write_journal(entries)
+
     def start_from_all(self, table: Table, classes: Sequence[object], label: str) -> None:
         """All the data is at hand, so columns keep their order and 0s and 1s make a flag."""
 
-        def flagged(feature: Feature) -> Feature:
+        def settled(feature: Feature) -> Feature:
             column, name = table.columns[feature.name], feature.name
-            is_flag = feature.kind is Kind.NUMERIC and growth.holds_only_flags(column, name)
-            return Feature(name, Kind.FLAG) if is_flag else feature
+            if feature.categories:  # so that the order of the rows does not give the codes
+                return Feature(name, Kind.NOMINAL, Vocabulary(sorted(feature.categories.names)))
+            return Feature(name, Kind.FLAG) if growth.holds_only_flags(column, name) else feature
 
         features = growth.features_in(table, list(table.columns), self.options.nominal)
-        self._start(list(map(flagged, features)), classes, label)
+        self._start(list(map(settled, features)), classes, label)
 
     def _start(self, features: list[Feature], labels: Sequence[object], label: str) -> None:
         options = self.options
@@ -230,11 +252,20 @@ class Learner(Idle):
         kept = [at for at, feature in enumerate(old) if not growth.is_spare(feature)]
         targets = [*(places[old[at].name] for at in kept), -2, -1]
         journal = Journal(self._journal.limit)
-        for block in self._journal.blocks(len(old) + 2):
-            entries = np.full((len(block), len(places) + 2), np.nan, np.float32)
-            entries[:, targets] = block[:, [*kept, -2, -1]]
-            model.run(entries[:, :-2], entries[:, -2], entries[:, -1])
-            journal.append(entries)
+
+        def widened() -> Iterator[Floats]:
+            for block in self._journal.blocks(len(old) + 2):
+                entries = np.full((len(block), len(places) + 2), np.nan, np.float32)
+                entries[:, targets] = block[:, [*kept, -2, -1]]
+                journal.append(entries)
+                yield entries
+
+        model = relearned(model, widened(), self._fit)
+        if self.model.fitted_tables and not model.fitted_tables:
+            raise UserError(
+                f"{why}, and a model with more room would have none for its fitted part. "
+                "The model is as it was. Leave that out, or fit again with more ram."
+            )
         self._journal = journal
         self.stream.retire()
         self._adopt(model)
@@ -253,12 +284,16 @@ class Learner(Idle):
     def progress(self) -> dict[str, Any]:
         """All but the options and the model, as copies in plain values. `resume` takes them."""
         self._write_journal()
+        journal = self._journal.portable()
+        fit = self._fit if any(journal) else None
         return {
             "order": list(self.order),
             "typed": dict(self.typed),
             "feature_growths": self._feature_growths,
-            "journal": self._journal.portable(),
+            "journal": journal,
+            "fit": fit and (fit.groups.tolist(), fit.passes),
             "memory": self.stream.memory() if self.model else [],
+            "has_had_label": bool(self.model and self.model.c.has_had_label),
         }
 
     def resume(
@@ -269,10 +304,15 @@ class Learner(Idle):
         feature_growths: int,
         journal: tuple[int, bytes],
         memory: list[bytes],
+        fit: tuple[list[int], int | None] | None = None,
+        has_had_label: bool = True,
     ) -> None:
+        """The defaults are for the pickles of version 1."""
         self.order, self.typed, self._feature_growths = order, typed, feature_growths
         self._journal = Journal(*journal)
+        self._fit = Fit(np.array(fit[0], np.int64), fit[1]) if fit else None
         if model:
+            model.c.has_had_label = has_had_label
             self._adopt(model)
             self.stream.recall(_with_ticket_size(memory, model.ffi.sizeof("dfdt_ticket_t")))
 

@@ -1,4 +1,4 @@
-"""The methods that scikit-learn calls. They work without it, so some messages are in its words."""
+"""The methods that scikit-learn calls. Its checks want some messages in its own words."""
 
 import sys
 import warnings
@@ -10,14 +10,11 @@ import numpy as np
 from dfdt.errors import UserError
 from dfdt.estimators.base import Estimator, UntrainedError, whole_number
 from dfdt.estimators.encoding import encode_rows
-from dfdt.estimators.inputs import Table, labels_of, table_of, weights_of
+from dfdt.estimators.inputs import Table, groups_of, labels_of, table_of, weights_of
 from dfdt.estimators.values import Column, objects
 from dfdt.model import Floats
 from dfdt.text import listing
 from dfdt.threads import exclusive
-
-# On shuffled rows, fewer passes leave the tree small and more let it learn the noise.
-USUAL_PASSES = 3
 
 
 def _their_type(name: str, otherwise: type[Any]) -> Any:
@@ -27,8 +24,12 @@ def _their_type(name: str, otherwise: type[Any]) -> Any:
 
 class ScikitEstimator(Estimator):
     @exclusive
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Start again and learn all the rows. The shuffle is the same each time."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Start again, and train as `toolchain train` does.
+
+        Rows that share one of `groups` are held out together while the model is chosen.
+        """
+        passes = None if self.passes is None else whole_number(self.passes, "passes", 1)
         learner = self._new_learner()
         table = table_of(X, learner.order)
         labels, weights = self._targets(table, y, sample_weight)
@@ -38,20 +39,14 @@ class ScikitEstimator(Estimator):
         if not learner.model:
             learner.start_from_all(table, self._classes_in(labels), label)
         weighted = np.flatnonzero(weights)
-        weights = weights / weights[weighted].mean()  # the learner counts weight in rows
-        random = np.random.default_rng(0)
-        passes = self._passes()
-        rows = np.concatenate(
-            [random.permutation(weighted) if self.shuffle else weighted for _ in range(passes)]
-        )
-        learner.run(table, labels, weights, label, picks=rows)
+        weights = weights / float(weights[weighted].mean(dtype=float))  # they count in rows
+        if self.shuffle:
+            numbers = None if groups is None else groups_of(groups, table.rows)
+            learner.fit(table, labels, weights, label, numbers, passes)
+        else:
+            learner.run(table, labels, weights, label, picks=np.tile(weighted, passes or 1))
         self._current = learner
         return self
-
-    def _passes(self) -> int:
-        if self.passes is None:
-            return USUAL_PASSES if self.shuffle else 1
-        return whole_number(self.passes, "passes", 1)
 
     @exclusive
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: list[object]) -> Self:

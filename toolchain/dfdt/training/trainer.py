@@ -1,6 +1,7 @@
 """The one trainer: it fills a budget with a fitted part and a warm tree, and scores the result."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -28,6 +29,10 @@ ROWS_TO_CHOOSE, ROWS_TO_SCORE = 1500, 20_000
 CHOOSING_FOLDS = 3
 # No more are fitted or scored in choosing.
 MOST_TRIAL_ROWS, MOST_HELD_ROWS = 50_000, 8000
+# Of a tree with no fitted part beside it. Fewer leave it small, and more may learn the noise.
+PASSES_ALONE = 3
+# The limit on threads and the filter of warnings are the whole process's.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def train(
     *,
     is_scored: bool = False,
     test: Rows | None = None,
-    passes: int = 1,
+    passes: int | None = None,
     on_progress: Callable[[float], object] = lambda share: None,
 ) -> Training:
     """A model like `blank`, trained on all of `rows`, whose order matters only to the score.
@@ -63,7 +68,7 @@ def train(
     """
     if not len(rows):
         raise UserError("No row has a label, so nothing was learned or saved. Add labels.")
-    desk = _Desk(blank, passes)
+    desk = _Desk(blank, passes or (1 if blank.plan.layout.advisers else PASSES_ALONE))
     with _workers() as pool:
         recipe = desk.choose(rows, pool)
         on_progress(0.6)
@@ -98,6 +103,7 @@ def _workers() -> Iterator[Executor]:
     from threadpoolctl import threadpool_limits
 
     with (
+        _ONE_AT_A_TIME,
         threadpool_limits(1, "blas"),
         warnings.catch_warnings(),
         ThreadPoolExecutor(min(os.cpu_count() or 1, folds.FOLDS + 1)) as pool,
