@@ -30,7 +30,7 @@ def untimed(report):
 def test_a_cluster_gives_the_same_results(toolchain, cluster, monkeypatch):
     commands = [
         "compare board.csv --algorithm vfdt,vfdt-t,dfdt-edge",
-        "tune board.csv --algorithm vfdt --ram 8k --dry-run",
+        "tune board.csv --in-order --algorithm vfdt --ram 8k --dry-run",
     ]
     here = [untimed(toolchain.json(command)) for command in commands]
     with cluster(2) as running:

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from dfdt.evaluation.tuning import clearly_beats
+from dfdt.evaluation.trials import clearly_beats
 from dfdt.project.config import read_project
 
 pytestmark = pytest.mark.usefixtures("board")
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("board")
 FIXED = (
     "leaf_prediction=mc drift_detector=none split_criterion=gini adaptive_grace=false n_splits=8"
 )
-QUICK = "--algorithm vfdt" + "".join(f" --set {pair}" for pair in FIXED.split())
+QUICK = "--in-order --algorithm vfdt" + "".join(f" --set {pair}" for pair in FIXED.split())
 
 
 def test_later_commands_use_the_pick_and_score_as_it_said(toolchain, board):
@@ -48,7 +48,7 @@ def test_later_rows_play_no_part_in_the_pick_but_can_veto_it(toolchain, board, s
 
 def test_a_whole_search_for_regression(toolchain, slope):
     toolchain.ok("init slope.csv --ram 4k --set max_depth=6")
-    report = toolchain.json("tune")
+    report = toolchain.json("tune --in-order")
     assert len({run["algorithm"] for run in report["tried"]}) >= 4
     assert all(run["settings"]["max_depth"] == 6 for run in report["tried"])
     errors = [run["mae"] for run in report["tried"]]
@@ -63,6 +63,34 @@ def test_it_tunes_for_late_and_rare_labels(toolchain):
     alone = toolchain.json(f"simulate board.csv {labels}")
     assert report["default"]["nodes"] == alone["nodes"]
     assert alone["nodes"] != toolchain.json("simulate board.csv --ram 8k")["nodes"]
+
+
+def test_the_shipped_score_is_that_of_train_and_a_fitted_part_ends_the_search(
+    toolchain, board, save
+):
+    x, y = board[0][:300], board[1][:300]
+    places = [np.flatnonzero(y == label) for label in set(y)]
+    is_later = np.isin(range(300), [at for p in places for at in p[round(len(p) * 2 / 3) :]])
+    for name, rows in (("all", slice(None)), ("first", ~is_later), ("later", is_later)):
+        save(f"{name}.csv", x[rows], y[rows])
+    report = toolchain.json("tune all.csv --algorithm dfdt-edge --ram 8k")
+    assert report["later_rows"] == is_later.sum()
+    assert read_project().options.settings == {}
+    (tried,) = report["tried"]
+    assert tried["accuracy"] == toolchain.json("train first.csv -o a.dfdt")["accuracy"]
+    tested = toolchain.json("train first.csv --test later.csv -o b.dfdt")
+    assert report["chosen"]["accuracy"] == tested["accuracy"] > 0.85
+
+
+def test_a_tree_alone_is_tuned_with_whole_groups_kept_out(toolchain, board):
+    days = np.repeat(list("pqr"), [1000, 1400, 1600])
+    rows = (f"{a},{b},{day},{y}\n" for (a, b), y, day in zip(*board, days, strict=True))
+    Path("days.csv").write_text("a,b,day,y\n" + "".join(rows))
+    fixed = QUICK.removeprefix("--in-order")
+    report = toolchain.json(f"tune days.csv --group day {fixed} --ram 8k --dry-run")
+    assert report["later_rows"] in (1000, 1400, 1600)
+    assert report["picking_rows"] + report["later_rows"] == 4000
+    assert report["chosen"]["accuracy"] > report["start"]["accuracy"]
 
 
 def test_a_lead_must_be_steady():

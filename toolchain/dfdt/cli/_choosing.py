@@ -12,6 +12,7 @@ from dfdt.project.sources import read_table
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
+    from dfdt.evaluation.shipped import ShippedData
     from dfdt.evaluation.trials import Result, TrialData
 
 DATA = click.Path(dir_okay=False, allow_dash=True, exists=True, path_type=Path)
@@ -35,6 +36,14 @@ def read_stream(path: Path, hints: Mapping[str, Any]) -> "TrialData":
 
     with read_table(path, hints, TERMINAL) as table:
         return TrialData.of(table)
+
+
+def read_shipped(path: Path, hints: Mapping[str, Any]) -> "ShippedData":
+    from dfdt.evaluation.shipped import ShippedData
+    from dfdt.project.learning import labelled_rows
+
+    with read_table(path, hints, TERMINAL) as table:
+        return ShippedData(table.schema, labelled_rows(table))
 
 
 def score_heading(schema: Schema) -> str:

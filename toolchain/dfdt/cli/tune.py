@@ -8,6 +8,7 @@ import click
 
 from dfdt.cli._choosing import (
     DATA,
+    read_shipped,
     read_stream,
     result_json,
     score_heading,
@@ -27,7 +28,7 @@ from dfdt.project.sources import data_path
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
-    from dfdt.evaluation.trials import Result
+    from dfdt.evaluation.trials import Data, Result
     from dfdt.evaluation.tuning import Tuning
 
 
@@ -35,18 +36,21 @@ if TYPE_CHECKING:
 @click.argument("data", required=False, type=DATA)
 @click.option("--dry-run", is_flag=True, help="Write nothing.")
 @click.option(
+    "--in-order", is_flag=True, help="Tune for a device that gets labels: test-then-train."
+)
+@click.option(
     "--label-delay",
     type=click.IntRange(0),
     default=0,
     metavar="N",
-    help="Tune for labels that come N rows late.",
+    help="Tune for labels that come N rows late. Implies --in-order.",
 )
 @click.option(
     "--label-every",
     type=click.IntRange(1),
     default=1,
     metavar="N",
-    help="Tune for a label on one row in N.",
+    help="Tune for a label on one row in N. Implies --in-order.",
 )
 @model_options
 @worker_options
@@ -54,6 +58,7 @@ if TYPE_CHECKING:
 def command(
     data: Path | None,
     dry_run: bool,
+    in_order: bool,
     label_delay: int,
     label_every: int,
     options: ModelOptions,
@@ -63,8 +68,8 @@ def command(
 ) -> None:
     """Find the best algorithm and settings for a budget, and write them to dfdt.toml.
 
-    It picks on the first 70% of DATA and scores the pick on the rest. What you give with
-    --algorithm or --set is held fixed.
+    It seeks the score that `train` prints. It picks on some of DATA and scores the pick on the
+    rest. What you give with --algorithm or --set is held fixed.
     """
     from dfdt.evaluation.search import ALGORITHMS
     from dfdt.evaluation.simulation import Labelling
@@ -79,16 +84,20 @@ def command(
     if PROJECT_FILE.exists():
         say(f"Using {PROJECT_FILE}.")
     with workers(jobs, scheduler):
-        stream = read_stream(data, merged.hints)
-        stream = replace(stream, labelling=Labelling(label_delay, label_every))
+        labelling = Labelling(label_delay, label_every)
+        rows: Data
+        if in_order or labelling != Labelling():
+            rows = replace(read_stream(data, merged.hints), labelling=labelling)
+        else:
+            rows = read_shipped(data, merged.hints)
         with progress("Searching") as advance:
-            tuning = tune(stream, start, ram, algorithms, options.settings, advance)
+            tuning = tune(rows, start, ram, algorithms, options.settings, advance)
     if not as_json:
-        say(_describe(stream.schema, tuning))
+        say(_describe(rows, tuning))
     if not dry_run:
-        say(_write(tuning.chosen, options, data, stream.schema))
+        say(_write(tuning.chosen, options, data, rows.schema))
     if as_json:
-        print_json(_json(stream.schema, tuning) | {"path": None if dry_run else PROJECT_FILE})
+        print_json(_json(rows, tuning) | {"path": None if dry_run else PROJECT_FILE})
 
 
 def _write(chosen: "Result", options: ModelOptions, data: Path, schema: Schema) -> str:
@@ -106,8 +115,10 @@ def _name(result: "Result") -> str:
     return " ".join([result.settings.algorithm, *changes])
 
 
-def _describe(schema: Schema, tuning: "Tuning") -> str:
+def _describe(data: "Data", tuning: "Tuning") -> str:
     from dfdt.evaluation.trials import score_in
+
+    schema = data.schema
 
     def table(first: str, results: dict[str, "Result"], *more: list[str]) -> str:
         rows = [[first, score_heading(schema), "bytes used", "settings"]]
@@ -125,7 +136,14 @@ def _describe(schema: Schema, tuning: "Tuning") -> str:
         rivals["yours"] = tuning.start
     if tuning.default:
         rivals["default"] = tuning.default
-    no_change = score_text(schema, score_in(tuning.pick.scores, "no_change_"))
+    if data.is_shipped:
+        picking = f"{tuning.picking_rows:,} rows, held out in turn and answered with no labels"
+        later, baselines = f"the other {tuning.later_rows:,}", []
+    else:
+        picking = f"the first {tuning.picking_rows:,} labelled rows"
+        later = f"the last {tuning.later_rows:,}"
+        no_change = score_text(schema, score_in(tuning.pick.scores, "no_change_"))
+        baselines = [["no-change", no_change, "", "baseline: the previous label"]]
     sizes = [["--ram", score_heading(schema), "bytes used", ""]]
     sizes += [
         [
@@ -138,11 +156,10 @@ def _describe(schema: Schema, tuning: "Tuning") -> str:
     ]
     return "\n".join(
         [
-            f"\nThe best of each algorithm, from {len(tuning.tried)} tries on the first "
-            f"{tuning.picking_rows:,} labelled rows:",
+            f"\nThe best of each algorithm, from {len(tuning.tried)} tries on {picking}:",
             table("", {f"{place}.": each for place, each in enumerate(leaders.values(), 1)}),
-            f"\nOn the last {tuning.later_rows:,}, which played no part in the pick:",
-            table("", rivals, ["no-change", no_change, "", "baseline: the previous label"]),
+            f"\nOn {later}, which played no part in the pick:",
+            table("", rivals, *baselines),
             _verdict(tuning),
             f"\nOn the same rows, {_name(tuning.chosen)} in other budgets:",
             table_text(sizes, ">>><") + "\n",
@@ -154,13 +171,14 @@ def _verdict(tuning: "Tuning") -> str:
     if tuning.pick.settings == tuning.start.settings:
         return f"Nothing beat {_name(tuning.start)} by more than chance, so it stays."
     if tuning.chosen is tuning.start:
-        return f"The pick did worse here, so {_name(tuning.start)} stays."
-    return "The pick did no worse here, so it is taken."
+        return f"The pick did no better here, so {_name(tuning.start)} stays."
+    return "The pick did better here too, so it is taken."
 
 
-def _json(schema: Schema, tuning: "Tuning") -> dict[str, Any]:
+def _json(data: "Data", tuning: "Tuning") -> dict[str, Any]:
     return {
-        "task": schema.task,
+        "task": data.schema.task,
+        "in_order": not data.is_shipped,
         "picking_rows": tuning.picking_rows,
         "later_rows": tuning.later_rows,
         "pick": result_json(tuning.pick),

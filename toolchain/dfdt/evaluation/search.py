@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dfdt.codegen.plan import plan_bytes
 from dfdt.errors import UserError
-from dfdt.evaluation.trials import Result, Trial, TrialData
+from dfdt.evaluation.trials import Data, Result, Trial, clearly_beats
 from dfdt.evaluation.workers import run_trials
 from dfdt.schema import Schema
 from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
@@ -15,7 +15,6 @@ from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
 ALGORITHMS = (DEFAULT_ALGORITHM, "hybrid-forest", "random-forest", "vfdt-t", "dfdt-gte", "vfdt")
 # How readily a tree splits matters so much that algorithms are not judged on their presets alone.
 EAGERNESS: Sequence[dict[str, object]] = (
-    {},
     {"grace_period": 25, "delta": 0.01, "tau": 0.5},
     {"grace_period": 100, "delta": 1e-5, "tau": 0.1},
 )
@@ -47,17 +46,24 @@ def fits(schema: Schema, settings: Settings, ram: int) -> bool:
 
 @dataclass
 class Search:
-    stream: TrialData
+    data: Data
     ram: int
     fixed: Mapping[str, object]
     advance: Callable[[int], object]
     tried: dict[Settings, Result] = field(default_factory=dict)
 
-    def run(self, start: Settings, algorithms: Iterable[str]) -> list[Result]:
+    def run(self, start: Settings, algorithms: Sequence[str]) -> list[Result]:
         """All that was tried, the best first. Settings that are not searched stay as in `start`."""
         kept = {k: v for k, v in start.overrides.items() if k not in SWITCHES | NUMBERS}
-        presets = [(name, kept | eagerness) for name in algorithms for eagerness in EAGERNESS]
-        self._try([(start.algorithm, start.overrides), *presets])
+        self._try([(start.algorithm, start.overrides), *((name, kept) for name in algorithms)])
+        ranked = self._ranked()
+        # Beside a fitted part, a tree's settings hardly move the shipped score.
+        fitted = [result for result in ranked if result.has_fitted_part]
+        if fitted and not clearly_beats(ranked[0], fitted[0]):
+            return ranked
+        settled = {result.settings.algorithm for result in fitted}
+        trees = [name for name in algorithms if name not in settled]
+        self._try((name, kept | eagerness) for name in trees for eagerness in EAGERNESS)
         self._vary(self._leaders(1), SWITCHES)
         for name, values in NUMBERS.items():
             self._vary(self._leaders(FINALISTS), {name: values})
@@ -70,6 +76,8 @@ class Search:
         """The best settings for each of the best libraries."""
         best: dict[object, Settings] = {}
         for result in self._ranked():
+            if result.has_fitted_part:
+                continue
             best.setdefault(
                 (result.settings.forest, *result.settings.switches.values()), result.settings
             )
@@ -88,7 +96,7 @@ class Search:
         for algorithm, overrides in choices:
             with suppress(UserError):  # not every switch goes with every algorithm
                 settings = settings_for(algorithm, {**overrides, **self.fixed})
-                if settings not in self.tried and fits(self.stream.schema, settings, self.ram):
+                if settings not in self.tried and fits(self.data.schema, settings, self.ram):
                     trials.append(Trial(settings, self.ram))
-        for result in run_trials(self.stream, trials, self.advance):
+        for result in run_trials(self.data, trials, self.advance):
             self.tried[result.settings] = result

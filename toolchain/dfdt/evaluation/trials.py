@@ -1,8 +1,11 @@
-"""One trial: a new model, run test-then-train over rows in memory."""
+"""One trial: a new model, trained and scored on rows in memory."""
 
+import math
 import time
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from statistics import fmean, stdev
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +23,42 @@ if TYPE_CHECKING:
 # A model clears all of its budget when it starts, so the smaller ones are tried first.
 AMPLE_BUDGETS = (32 * 2**20, 256 * 2**20, 1024 * 2**20)
 STRETCHES = 10
+STANDARD_ERRORS = 2
+PICKING_SHARE = 0.7
+
+Positions = NDArray[np.intp]
+
+
+class Data(Protocol):
+    """Rows, and a way to train and score a model on them."""
+
+    is_shipped: ClassVar[bool]
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def scored_rows(self) -> int: ...
+
+    def __len__(self) -> int: ...
+
+    def split(self) -> tuple[Self, Self]:
+        """One to pick on, and one that scores only rows which the first has never seen."""
+
+    def run(self, blank: Model) -> "Result": ...
 
 
 @dataclass(frozen=True, eq=False)
 class TrialData:
+    """A stream, run test-then-train."""
+
     schema: Schema
     x: Floats
     y: Labels
     labelling: Labelling = field(default_factory=Labelling)
     scored_from: int = 0  # earlier rows are only learned
+
+    is_shipped: ClassVar[bool] = False
 
     @classmethod
     def of(cls, table: "Table") -> Self:
@@ -42,14 +72,41 @@ class TrialData:
             raise UserError("No row has a label, so nothing can be scored. Check --label.")
         return cls(table.schema, x, y)
 
+    def __len__(self) -> int:
+        return len(self.y)
+
     def __sizeof__(self) -> int:
         """Dask sends what is large to its workers once, and not with every job."""
         return self.x.nbytes + self.y.nbytes
 
     @property
-    def labelled(self) -> NDArray[np.intp]:
+    def labelled(self) -> Positions:
         """The positions of the rows that are scored."""
         return self.scored_from + np.flatnonzero(np.isfinite(self.y[self.scored_from :]))
+
+    @property
+    def scored_rows(self) -> int:
+        return len(self.labelled)
+
+    def split(self) -> tuple[Self, Self]:
+        cut = int(self.labelled[int(PICKING_SHARE * self.scored_rows)])
+        return replace(self, x=self.x[:cut], y=self.y[:cut]), replace(self, scored_from=cut)
+
+    def run(self, blank: Model) -> "Result":
+        labels, delay = self.labelling.given(self.y, first_row=0), self.labelling.delay
+        started = time.thread_time()
+        if delay:
+            (predictions,) = blank.run_delayed([(self.x, labels)], delay)
+        else:
+            predictions = blank.run(self.x, labels)
+        seconds = time.thread_time() - started
+
+        def summary(rows: Positions) -> Summary:
+            scores = Scores(self.schema)
+            scores.add(self.y[rows], predictions[rows])
+            return scores.summary()
+
+        return result_of(blank, summary, self.labelled, seconds)
 
 
 @dataclass(frozen=True)
@@ -67,7 +124,8 @@ class Result:
     bytes_used: int
     nodes: int
     filled: bool  # whether the budget held the model back
-    seconds: float  # of one core, so that trials side by side do not count against each other
+    seconds: float  # for a stream, of one core: trials side by side don't count against each other
+    has_fitted_part: bool
 
     @property
     def score(self) -> float:
@@ -76,6 +134,13 @@ class Result:
     @property
     def loss(self) -> float:
         return _loss_in(self.scores)
+
+
+def clearly_beats(challenger: Result, holder: Result) -> bool:
+    """The best of many tries leads by luck alone, so a lead must hold from stretch to stretch."""
+    pairs = zip(holder.stretch_losses, challenger.stretch_losses, strict=True)
+    leads = [held - challenged for held, challenged in pairs]
+    return fmean(leads) > STANDARD_ERRORS * stdev(leads) / math.sqrt(len(leads))
 
 
 def metric_of(schema: Schema) -> str:
@@ -91,10 +156,10 @@ def _loss_in(scores: Summary) -> float:
     return 1 - score_in(scores) if "accuracy" in scores else score_in(scores)
 
 
-def run_trial(stream: TrialData, trial: Trial) -> Result:
+def run_trial(data: Data, trial: Trial) -> Result:
     for ram in AMPLE_BUDGETS if trial.ram is None else (trial.ram,):
         try:
-            result = _run(stream, Model(stream.schema, trial.settings, ram))
+            result = data.run(Model(data.schema, trial.settings, ram))
         except UserError as error:
             raise UserError(f"{trial.settings.algorithm}: {error}") from None
         if not result.filled:
@@ -102,21 +167,10 @@ def run_trial(stream: TrialData, trial: Trial) -> Result:
     return result
 
 
-def _run(stream: TrialData, model: Model) -> Result:
-    labels, delay = stream.labelling.given(stream.y, first_row=0), stream.labelling.delay
-    started = time.thread_time()
-    if delay:
-        (predictions,) = model.run_delayed([(stream.x, labels)], delay)
-    else:
-        predictions = model.run(stream.x, labels)
-    seconds = time.thread_time() - started
-
-    def summary(rows: NDArray[np.intp]) -> Summary:
-        scores = Scores(stream.schema)
-        scores.add(stream.y[rows], predictions[rows])
-        return scores.summary()
-
-    scored, stats = stream.labelled, model.stats()
+def result_of(
+    model: Model, summary: Callable[[Positions], Summary], scored: Positions, seconds: float
+) -> Result:
+    stats = model.stats()
     stretches = np.array_split(scored, min(STRETCHES, len(scored)))
     return Result(
         model.settings,
@@ -127,6 +181,7 @@ def _run(stream: TrialData, model: Model) -> Result:
         stats.nodes,
         bool(stats.evictions or stats.folds or stats.records == stats.record_capacity),
         seconds,
+        bool(model.fitted_tables),
     )
 
 

@@ -1,21 +1,17 @@
-"""Pick settings on a stream's earlier rows, and score the pick on its later ones."""
+"""Pick settings on some of the rows, and score the pick on the rest."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from statistics import fmean, stdev
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from dfdt.codegen.plan import plan_bytes
 from dfdt.errors import UserError
 from dfdt.evaluation.search import Search, fits
-from dfdt.evaluation.trials import Result, Trial, TrialData
+from dfdt.evaluation.trials import Data, Result, Trial, clearly_beats
 from dfdt.evaluation.workers import run_trials
 from dfdt.settings import DEFAULT_ALGORITHM, Settings, settings_for
 from dfdt.text import counted
 
-PICKING_SHARE = 0.7
 FEWEST_ROWS = 30
-STANDARD_ERRORS = 2
 BUDGET_FACTORS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
 
 
@@ -23,7 +19,7 @@ BUDGET_FACTORS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
 class Tuning:
     picking_rows: int
     later_rows: int
-    tried: list[Result]  # on the earlier rows, the best first; the rest are on the later rows
+    tried: list[Result]  # on the picking rows, the best first; the rest are on the later rows
     pick: Result
     start: Result
     default: Result | None  # None if it does not fit
@@ -35,48 +31,50 @@ class Tuning:
 
 
 def tune(
-    stream: TrialData,
+    data: Data,
     start: Settings,
     ram: int,
-    algorithms: Iterable[str],
+    algorithms: Sequence[str],
     fixed: Mapping[str, object],
     advance: Callable[[int], object] = lambda rows: None,
 ) -> Tuning:
     """`start` is what a pick has to beat, and `fixed` are settings that must not change."""
-    labelled = stream.labelled
-    if len(labelled) < FEWEST_ROWS:
+    if data.scored_rows < FEWEST_ROWS:
         raise UserError(
-            f"The data has {counted(len(labelled), 'labelled row')}, too few to pick on some and "
-            f"score on others. Give at least {FEWEST_ROWS}."
+            f"The data has {counted(data.scored_rows, 'labelled row')}, too few to pick on some "
+            f"and score on others. Give at least {FEWEST_ROWS}."
         )
-    plan_bytes(stream.schema, start, ram)  # names the minimum if the budget is under it
-    picking_rows = int(PICKING_SHARE * len(labelled))
-    cut = int(labelled[picking_rows])
-    earlier = replace(stream, x=stream.x[:cut], y=stream.y[:cut])
-    tried = Search(earlier, ram, fixed, advance).run(start, algorithms)
+    plan_bytes(data.schema, start, ram)  # names the minimum if the budget is under it
+    picking, later = data.split()
+    tried = Search(picking, ram, fixed, advance).run(start, algorithms)
     to_beat = next(result for result in tried if result.settings == start)
-    pick = next((result for result in tried if clearly_beats(result, to_beat)), to_beat).settings
+    better = [result for result in tried if clearly_beats(result, to_beat)] or [to_beat]
+    pick = (_simplest(better) if data.is_shipped else better[0]).settings
 
     def score_later(trials: list[Trial]) -> list[Result]:
-        fitting = [t for t in trials if t.ram and fits(stream.schema, t.settings, t.ram)]
-        return run_trials(replace(stream, scored_from=cut), fitting, advance)
+        fitting = [t for t in trials if t.ram and fits(data.schema, t.settings, t.ram)]
+        return run_trials(later, fitting, advance)
 
     rivals = (pick, start, settings_for(DEFAULT_ALGORITHM))
     picked, started, *default = score_later([Trial(settings, ram) for settings in rivals])
     chosen = _chosen(picked, started).settings
     sizes = score_later([Trial(chosen, int(ram * factor)) for factor in BUDGET_FACTORS])
-    later_rows = len(labelled) - picking_rows
     return Tuning(
-        picking_rows, later_rows, tried, picked, started, next(iter(default), None), sizes
+        picking.scored_rows,
+        later.scored_rows,
+        tried,
+        picked,
+        started,
+        next(iter(default), None),
+        sizes,
     )
 
 
-def clearly_beats(challenger: Result, holder: Result) -> bool:
-    """The best of many tries leads by luck alone, so a lead must hold from stretch to stretch."""
-    pairs = zip(holder.stretch_losses, challenger.stretch_losses, strict=True)
-    leads = [held - challenged for held, challenged in pairs]
-    return fmean(leads) > STANDARD_ERRORS * stdev(leads) / math.sqrt(len(leads))
+def _simplest(ranked: list[Result]) -> Result:
+    """A setting that gains nothing is not worth writing down."""
+    as_good = (result for result in ranked if not clearly_beats(ranked[0], result))
+    return min(as_good, key=lambda result: len(result.settings.overrides))
 
 
 def _chosen(pick: Result, start: Result) -> Result:
-    return pick if pick.loss <= start.loss else start
+    return pick if pick.loss < start.loss else start

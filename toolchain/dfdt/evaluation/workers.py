@@ -8,7 +8,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from dfdt.codegen.shape import Shape
 from dfdt.errors import UserError
-from dfdt.evaluation.trials import Result, Trial, TrialData, run_trial
+from dfdt.evaluation.trials import Data, Result, Trial, run_trial
 from dfdt.schema import LearnerRow
 
 SECONDS_TO_CONNECT = 5
@@ -40,22 +40,22 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 
 def run_trials(
-    stream: TrialData, trials: Sequence[Trial], advance: Callable[[int], object] = lambda rows: None
+    data: Data, trials: Sequence[Trial], advance: Callable[[int], object] = lambda rows: None
 ) -> list[Result]:
     """Results in the order of the trials. Those that share a library are one job, so that only
     one worker compiles it."""
     jobs: defaultdict[Hashable, list[Trial]] = defaultdict(list)
-    row = LearnerRow.of(stream.schema)
+    row = LearnerRow.of(data.schema)
     for trial in dict.fromkeys(trials):
         forest = tuple(trial.settings.forest_switches.values())
         jobs[Shape.of(row, trial.settings), forest, trial.ram].append(trial)
     results: dict[Trial, Result] = {}
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
-    for done in parallel(delayed(_run_job)(stream, job) for job in jobs.values()):
+    for done in parallel(delayed(_run_job)(data, job) for job in jobs.values()):
         results |= done
-        advance(len(done) * len(stream.y))
+        advance(len(done) * len(data))
     return [results[trial] for trial in trials]
 
 
-def _run_job(stream: TrialData, trials: list[Trial]) -> dict[Trial, Result]:
-    return {trial: run_trial(stream, trial) for trial in trials}
+def _run_job(data: Data, trials: list[Trial]) -> dict[Trial, Result]:
+    return {trial: run_trial(data, trial) for trial in trials}
