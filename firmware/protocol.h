@@ -79,7 +79,8 @@ enum {
     CHECKPOINT_HAS_FLASH = 1,
     CHECKPOINT_EXISTS = 2,
     CHECKPOINT_SET_ASIDE = 4,
-    STATUS_NO_SENSORS = 8 /* sensors_read is still as it was generated */
+    STATUS_NO_SENSORS = 8,   /* sensors_read is still as it was generated */
+    STATUS_NO_LABEL_YET = 16 /* none has come since the model was started or loaded */
 };
 
 typedef struct {

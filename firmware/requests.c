@@ -66,6 +66,8 @@ static result_t send_status(reply_t *reply) {
     };
     if (sampler_lacks_sensors())
         status.checkpoints.flags |= STATUS_NO_SENSORS;
+    if (!app_image.model.has_had_label)
+        status.checkpoints.flags |= STATUS_NO_LABEL_YET;
     return append(reply, &status, sizeof status);
 }
 

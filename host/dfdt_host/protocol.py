@@ -14,7 +14,7 @@ REQUEST_DATA_BYTES = 75
 REPLY_DATA_BYTES = 96
 # Three full requests, framed, take 255 of the board's 256 received bytes.
 WINDOW = 3
-_NO_SENSORS = 8  # in the same word as the checkpoints' flags
+_NO_SENSORS, _NO_LABEL_YET = 8, 16  # in the same word as the checkpoints' flags
 
 NUMBER = struct.Struct("<I")
 REQUEST_HEADER = struct.Struct("<BH")
@@ -111,6 +111,11 @@ class Status(NamedTuple):
     @property
     def lacks_sensors(self) -> bool:
         return bool(self.checkpoint_flags & _NO_SENSORS)
+
+    @property
+    def has_had_label(self) -> bool:
+        """Always true of a version 1 board, which does take its last label for a clue."""
+        return not self.checkpoint_flags & _NO_LABEL_YET
 
     @classmethod
     def parse(cls, data: bytes) -> Self:

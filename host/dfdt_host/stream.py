@@ -93,6 +93,7 @@ class TwinCheck:
             position, batches = 0, self._begin()
         else:
             position, batches = self._resume(self._start)
+        self._twin.wake(self._device.status().has_had_label)
         for x, y in batches:
             self._device.store_names(self._twin.schema)
             self._send(position, x, y)

@@ -183,3 +183,43 @@ def test_rows_fill_at_least_80_percent_of_the_line_and_never_overflow_the_board(
     board.stall(200)
     list(device.send_rows(rows[:2800]))
     assert (board.overflowed, device.link.retries) == (0, retries)
+
+
+def model_that_trusts_its_last_label():
+    """Labels come in long runs, and the features say nothing of them."""
+    model = small_model()
+    model.run(X, np.arange(ROWS) // 100 % 2)
+    return model
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+@pytest.mark.parametrize("mishap", ["none", "reset", "lapse"])
+def test_the_twin_knows_whether_the_last_label_is_a_clue(is_running, mishap):
+    board = Board(model_that_trusts_its_last_label())
+    if is_running:
+        stream(board, X[:50], np.ones(50, np.float32))
+    y = np.where(np.arange(900) % 300 > 250, 1, np.nan).astype(np.float32)
+    if mishap == "lapse":
+        y[1:] = 1  # so that a label is fresh wherever the stream breaks off
+    action = {"none": lambda: None, "reset": board.reset, "lapse": lambda: board.sleep(20)}[mishap]
+    assert board.connect().status().has_had_label == is_running
+    outcome = stream(board, X[:900], y, on_progress=after_rows(400, action))
+    assert (outcome.rows, outcome.mismatches, outcome.state_matches) == (900, 0, True)
+
+
+def test_a_board_that_predicts_once_and_sleeps_does_not_repeat_its_last_label():
+    x, y = numeric_stream(ROWS, 2)
+    y = (np.arange(ROWS) // 100 % 2).astype(np.float32)
+    x[:, 0] += 2 * y
+    model = small_model(numeric_schema(2))
+    model.run(x, y)
+    rows, board, answers = x[50:2050:50], Board(model), []
+    for row in rows:
+        board.reset()
+        device = board.connect()
+        device.enter(Mode.HELD)
+        replies = device.send_rows(device.codec.pack_rows(row[None], np.full(1, np.nan)))
+        answers += list(device.codec.parse_answers(b"".join(replies))[0])
+    assert np.mean(model.predict(rows, as_next_row=True) == y[-1]) > 0.9
+    assert answers == list(model.predict(rows))
+    assert np.mean(answers == y[-1]) < 0.8

@@ -263,9 +263,9 @@ class Model:
         self.wake()
 
     @exclusive
-    def wake(self) -> None:
+    def wake(self, has_had_label: bool = False) -> None:
         """As after a start or a load, the last label is no clue until another has come."""
-        self.c.has_had_label = False
+        self.c.has_had_label = has_had_label
 
     @exclusive
     def description(self) -> bytes:
