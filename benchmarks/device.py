@@ -1,9 +1,13 @@
 """What the default learner costs on a chip: instructions a row, code and stack.
 
     python benchmarks/device.py [DATA] [--target esp32] [--rows N] [--profile]
+    python benchmarks/device.py --predictions [SET ...]
 
 Each bare image starts untrained and runs under QEMU, which counts instructions exactly. A row's
 count is one call of dfdt_step, and some ten instructions around it that read the counter.
+
+With --predictions, a model is trained on 70% of the rows of each of the suite's sets, and answers
+2,000 others with no labels, beside emlearn's forest in the same firmware.
 """
 
 import argparse
@@ -13,9 +17,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,16 +31,22 @@ from dfdt.build import Build, pio, sizes
 from dfdt.build.record import MODEL_FILE
 from dfdt.build.targets import BARE
 from dfdt.data import open_table
-from dfdt.model import Model
+from dfdt.model import Floats, Model
+from dfdt.training.rows import Rows
+from dfdt.training.trainer import train
 from dfdt_host.device import Device
 from dfdt_host.emulator import emulate
 from dfdt_host.link import Link
 from dfdt_host.ports import open_port
+from dfdt_host.protocol import Mode
 from dfdt_host.stream import TwinCheck
+from streams import SUITE, load, print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 ELECTRICITY = ROOT.parent / "shared" / "data" / "electricity.csv.gz"
-PROFILE_ROWS = 2_000
+OFFLINE = ROOT / "tests" / "board" / "offline"
+PROFILE_ROWS = PREDICTED_ROWS = 2_000
+STEP = "dfdt_step(&app_image.model, arriving.row, arriving.label)"
 ROM_END = 0x40070000
 
 
@@ -56,15 +66,81 @@ def measure(target: str, data: Path = ELECTRICITY, rows: int | None = None) -> C
         return Cost(counted, mean, worst, code_bytes(build), stack_bytes(build))
 
 
-def build_bare(data: Path, target: str, folder: Path, options: Sequence[str] = ()) -> Build:
+def build_bare(
+    data: Path, target: str, folder: Path, options: Sequence[str] = ("--untrained",)
+) -> Build:
     toolchain = [sys.executable, "-c", "from dfdt.cli import main; main()"]
-    arguments = ["build", data, "--target", target, "--bare", "--untrained", "-o", folder, *options]
-    offline = ROOT / "tests" / "board" / "offline"
-    subprocess.run([offline, *toolchain, *arguments], check=True, stdout=subprocess.DEVNULL)
+    arguments = ["build", data, "--target", target, "--bare", "-o", folder, *options]
+    subprocess.run([OFFLINE, *toolchain, *arguments], check=True, stdout=subprocess.DEVNULL)
     build = Build.load(folder)
     if any(b"without the combiner" in listing.read_bytes() for listing in _library_listings(build)):
         print("A choice of two float constants made clang emit slower code.", file=sys.stderr)
     return build
+
+
+def build_model(model: Model, target: str, folder: Path) -> Build:
+    model.save(folder / "trained.dfdt")
+    return build_bare(folder / "trained.dfdt", target, folder / "build", options=())
+
+
+@contextmanager
+def running(build: Build, qemu_options: Sequence[str] = ()) -> Iterator[Device]:
+    with (
+        emulate(build, qemu_options=qemu_options) as port,
+        closing(Link(lambda: open_port(port, build.baud))) as link,
+    ):
+        yield Device(link)
+
+
+def ask(device: Device, x: Floats) -> tuple[Floats, np.ndarray]:
+    """The answer and the instructions for each row, sent with no label."""
+    device.enter(Mode.HELD)
+    replies = device.send_rows(device.codec.pack_rows(x, np.full(len(x), np.nan, np.float32)))
+    return device.codec.parse_answers(b"".join(replies))
+
+
+def compare_predictions(name: str, target: str) -> list[str]:
+    """Accuracy, mean count and worst count: ours, and then emlearn's."""
+    import emlearn
+    from sklearn.ensemble import RandomForestClassifier
+
+    data = load(name).shuffled()
+    cut = len(data.y) * 7 // 10
+    x, y = data.x[cut:][:PREDICTED_ROWS], data.y[cut:][:PREDICTED_ROWS]
+    model = train(data.model(), Rows.of(data.x[:cut], data.y[:cut])).model
+    forest = RandomForestClassifier(10, max_leaf_nodes=400, random_state=0)
+    forest.fit(data.x[:cut], data.y[:cut])
+
+    def cells(build: Build, expected: Floats | None) -> list[str]:
+        with running(build) as device:
+            answers, counts = ask(device, x)
+        if expected is not None:
+            np.testing.assert_array_equal(answers, expected, "the chip and the host disagree")
+        return [f"{100 * np.mean(answers == y):.1f}", f"{counts.mean():,.0f}", f"{counts.max():,}"]
+
+    with tempfile.TemporaryDirectory() as folder:
+        build = build_model(model, target, Path(folder))
+        ours = cells(build, model.predict(x))
+        code = emlearn.convert(forest, method="inline", dtype="float").save(name="forest")
+        _answer_with_forest(build, code, forest.classes_)
+        return ours + cells(build, None)
+
+
+def _answer_with_forest(build: Build, code: str, classes: Floats) -> None:
+    """Build again, with emlearn's call timed in the place of ours."""
+    source = build.project / "src"
+    (source / "forest.c").write_text(code)
+    requests = (source / "requests.c").read_text()
+    codes = ", ".join(str(int(label)) for label in classes)
+    head = f"""#include <stdint.h>
+        int32_t forest_predict(const float *, int32_t);
+        static const int CLASSES[] = {{{codes}}};
+    """
+    call = "CLASSES[forest_predict(arriving.row, DFDT_FEATURES)]"
+    before, after = requests.split(STEP)
+    (source / "requests.c").write_text(head + before + call + after)
+    command = [OFFLINE, sys.executable, "-m", "platformio", "run", "-d", build.project]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def count_instructions(
@@ -74,11 +150,8 @@ def count_instructions(
     twin = Model.load(build.project / MODEL_FILE)
     with open_table(data, twin.schema) as table:
         x, y = (np.concatenate(parts)[:rows] for parts in zip(*table.batches(), strict=True))
-    with (
-        emulate(build, qemu_options=qemu_options) as port,
-        closing(Link(lambda: open_port(port, build.baud))) as link,
-    ):
-        outcome = TwinCheck(Device(link), twin, lambda: [(x, y)]).run()
+    with running(build, qemu_options) as device:
+        outcome = TwinCheck(device, twin, lambda: [(x, y)]).run()
     if outcome.mismatches or not outcome.state_matches:
         raise AssertionError(f"the {build.target} and the host disagree: {outcome}")
     return outcome.rows, outcome.ticks_total / outcome.rows_answered, outcome.ticks_max
@@ -160,8 +233,16 @@ def main() -> None:
     parser.add_argument("--target", choices=list(BARE), help="default: both")
     parser.add_argument("--rows", type=int, help=f"default: all, or {PROFILE_ROWS} for a profile")
     parser.add_argument("--profile", action="store_true", help="instructions a row by function")
+    parser.add_argument("--predictions", nargs="*", metavar="SET", help="default: the suite")
     arguments = parser.parse_args()
     targets = [arguments.target] if arguments.target else list(BARE)
+
+    if arguments.predictions is not None:
+        target = arguments.target or "esp32"
+        columns = [f"{who}{what}" for who in ("", "emlearn: ") for what in ("%", "mean", "worst")]
+        rows = {name: compare_predictions(name, target) for name in arguments.predictions or SUITE}
+        print_table(f"a prediction on the {target}", columns, rows)
+        return
 
     if arguments.profile:
         for target in targets:

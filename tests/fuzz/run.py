@@ -12,7 +12,7 @@ from pathlib import Path
 from dfdt.export.library import render_library
 from firmware.simulator import compile_firmware, small_model
 from fuzz.arff_target import SAMPLES
-from learner.cases import model_of, stream
+from learner.cases import fitted_model, model_of, stream
 
 HERE = Path(__file__).resolve().parent
 SANITIZE = [
@@ -29,6 +29,10 @@ def frames(folder):
 
 
 def state(folder):
+    models = {
+        "fitted": fitted_model("nfnc", 3, 4096),
+        "fitted-number": fitted_model("nfnc", 0, 4096),
+    }
     for algorithm, classes, ram in [
         ("dfdt-edge", 3, 2560),
         ("dfdt-gte", 3, 2048),
@@ -36,6 +40,8 @@ def state(folder):
     ]:
         model = model_of("nfnc", classes, algorithm, ram, grace_period=10, tau=1)
         model.run(*stream("nfnc", classes, 5000))
+        models[algorithm] = model
+    for program, model in models.items():
         files = render_library(model)
         for name, text in files.items():
             (folder / name).write_text(text)
@@ -48,10 +54,10 @@ def state(folder):
             *sources,
             HERE / "saved_state.c",
             "-o",
-            algorithm,
+            program,
         ]
         subprocess.run(command, cwd=folder, check=True)
-        yield [folder / algorithm, f"-max_len={model.plan.saved_bytes}"], [model.state()]
+        yield [folder / program, f"-max_len={model.plan.saved_bytes}"], [model.state()]
 
 
 def arff(folder):

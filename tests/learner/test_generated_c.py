@@ -217,14 +217,30 @@ def test_names_never_become_code(tmp_path, program):
         "é",
         "",
         "\\",
+        "\t7",
+        "é" * 3000,
     ]
     features = (*map(Feature, names), Feature("kind", Kind.NOMINAL, Vocabulary(names)))
     model = Model(Schema(features, "*/", Vocabulary(names)), settings_for("dfdt-edge"))
     sources = write_library(model, tmp_path)
+    (tmp_path / "main.c").write_text(
+        """#include "dfdt.h"
+        #include <stdio.h>
+        int main(void) {
+            for (dfdt_label_t label = DFDT_NO_LABEL; label <= DFDT_CLASSES; label++)
+                printf("%s|", dfdt_class_name(label));
+            return 0;
+        }
+        """
+    )
     compile_in(tmp_path, program("gcc"), *STRICT, "-fsyntax-only", *sources)
+    compile_in(tmp_path, program("gcc"), *STRICT, "main.c", "-o", "names")
+    printed = subprocess.check_output(tmp_path / "names").decode()
+    unnamed = [""] * (model.schema.classes.capacity - len(names) + 1)
+    assert printed.split("|")[:-1] == ["", *names[:-1], "é" * 2047, *unnamed]
     header = (tmp_path / "dfdt.h").read_text()
     assert "DFDT_X_LINE_BREAK" in header
-    assert not any(name in header for name in ('a"b', "*/ x", "%s", "{{", "49", "é"))
+    assert header.isascii()
 
 
 @pytest.mark.parametrize("prefix", ["word", "size", "add", "2fast", "a-b"])

@@ -30,6 +30,7 @@ from dfdt.project.sources import load_source
 @click.option("--name", default="dfdt", show_default=True, help="The prefix of files and symbols.")
 @click.option("--untrained", is_flag=True, help="Leave the warm start empty.")
 @training_options
+@click.option("--predict-only", is_flag=True, help="Constants and code in flash, and no learning.")
 @model_options
 @json_option
 def command(
@@ -37,6 +38,7 @@ def command(
     output: Path,
     name: str,
     untrained: bool,
+    predict_only: bool,
     in_order: bool,
     test: Path | None,
     options: ModelOptions,
@@ -53,14 +55,17 @@ def command(
     model = learned.model
     if score := describe_score(learned):
         say(score)
-    files = write_library(model, output, name, trained=not untrained)
+    files = write_library(model, output, name, trained=not untrained, predict_only=predict_only)
+    ram_bytes = model.ffi.sizeof("dfdt_scratch_t") if predict_only else model.plan.state_bytes
     if as_json:
         print_json(
-            {"library": output, "files": files, "state_bytes": model.plan.state_bytes}
-            | score_json(learned)
+            {"library": output, "files": files, "state_bytes": ram_bytes} | score_json(learned)
         )
         return
-    say(describe_model(model))
+    if predict_only:
+        say(f"It only predicts: the model stays in flash, and needs {ram_bytes:,} bytes of RAM.")
+    else:
+        say(describe_model(model))
     say(f"Wrote {', '.join(files)} in {output}.")
     say(
         "The folder goes under lib/ in PlatformIO, libraries/ in Arduino or components/ in ESP-IDF,"

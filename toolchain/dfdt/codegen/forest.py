@@ -68,11 +68,18 @@ class ForestShape:
 
     @property
     def sections(self) -> list[str]:
+        return [*self._own_sections(), "learner/calls", "learner/saved_form"]
+
+    @property
+    def predict_only_sections(self) -> list[str]:
+        return [*self._own_sections(), "predict_only/calls"]
+
+    def _own_sections(self) -> list[str]:
         own = ["vote", "controller", "forest"] if self.full else ["vote", "forest"]
         return [
             *("learner/arithmetic", "learner/labels"),
             *(f"forest/{section}" for section in own),
-            *("learner/respond", "learner/calls", "learner/saved_form"),
+            "learner/respond",
         ]
 
 

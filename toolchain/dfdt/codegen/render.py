@@ -15,9 +15,12 @@ EXACT_FLAGS = ("-Os", "-ffp-contract=off", "-DDFDT_CONTRACTION_IS_OFF")
 
 
 def render_learner(
-    plan: BytePlan, layout_id: int, name: str = "dfdt", schema: Schema | None = None
+    plan: BytePlan, layout_id: int, name: str = "dfdt", schema: Schema | None = None, **changes: Any
 ) -> dict[str, str]:
-    """The headers and the learner. Without a schema, nothing in a row has a name."""
+    """The headers and the learner. Without a schema, nothing in a row has a name.
+
+    `changes` replace what the templates are told: with `learns=False` the C only predicts.
+    """
     context = {
         "shape": plan.shape,
         "pools": plan.pools,
@@ -27,6 +30,9 @@ def render_learner(
         "format_version": FORMAT_VERSION,
         "features": _describe_features(schema) if schema else [],
         "class_symbols": _symbols(schema.classes.names) if schema and schema.classes else [],
+        "class_names": schema.classes.names if schema and schema.classes else [],
+        "learns": True,
+        **changes,
     }
     files = {
         f"{name}.h": render("api.h.j2", name, **context),
@@ -41,6 +47,7 @@ def render_learner(
             library=name,
             title=member.title,
             shape=member.shape,
+            learns=context["learns"],
         )
     return files
 
@@ -52,7 +59,8 @@ def check_prefix(name: str, plan: BytePlan) -> None:
         )
     if name == "dfdt":
         return
-    words = set(re.findall(r"\w+", "".join(render_learner(plan, layout_id=0).values())))
+    both = (render_learner(plan, layout_id=0, learns=learns) for learns in (True, False))
+    words = set(re.findall(r"\w+", "".join(text for files in both for text in files.values())))
     prefixes = {"dfdt_": f"{name}_", "DFDT_": f"{name.upper()}_"}
     ours = {word for word in words if word[:5] in prefixes}
     if taken := {prefixes[word[:5]] + word[5:] for word in ours} & (words - ours):

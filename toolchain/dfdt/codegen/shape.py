@@ -158,6 +158,11 @@ class Shape(Switches):
         wanted = self._predicting_sections() | self._learning_sections() | api
         return [f"learner/{section}" for section, is_wanted in wanted.items() if is_wanted]
 
+    @property
+    def predict_only_sections(self) -> list[str]:
+        own = [f"learner/{name}" for name, wanted in self._predicting_sections().items() if wanted]
+        return own if self.is_member else [*own, "predict_only/calls"]
+
     def _predicting_sections(self) -> dict[str, object]:
         """These only read the state, and need nothing from those that learn."""
         variant, votes = self.variant.name, self.predictor == "mixer"

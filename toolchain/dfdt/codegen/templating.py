@@ -1,5 +1,6 @@
 """Jinja, set up to write C."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -12,6 +13,7 @@ from dfdt.files import TEMPLATES
 if TYPE_CHECKING:
     import jinja2
 
+LONGEST_C_STRING = 4095
 # A least-squares fit of log2(1 + t) / t on [0, 1], lowest power first.
 LOG2_SERIES = (
     1.44266404,
@@ -36,6 +38,14 @@ def c_list(values: Iterable[object], indent: int) -> str:
         return f"{{{items}}}"
     lines = textwrap.indent(textwrap.fill(items + ",", 100 - indent), " " * indent)
     return f"{{\n{lines}\n{' ' * (indent - 4)}}}"
+
+
+def c_string(text: str) -> str:
+    """A literal of its UTF-8, in ASCII, cut to the length that every C99 compiler takes."""
+    kept = text.encode(errors="replace")[:LONGEST_C_STRING].decode(errors="ignore").encode()
+    # A question mark could begin a trigraph. An octal escape ends after three digits.
+    escaped = re.sub(rb'[^ -~]|["\\?]', lambda byte: b"\\%03o" % ord(byte[0]), kept)
+    return f'"{escaped.decode()}"'
 
 
 def c_bytes(data: bytes) -> str:
@@ -66,8 +76,8 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(c_float=c_float, c_list=c_list)
-    environment.globals.update(log2_series=LOG2_SERIES)
+    environment.filters.update(c_float=c_float, c_list=c_list, c_string=c_string)
+    environment.globals.update(log2_series=LOG2_SERIES, learns=True)
     return environment
 
 

@@ -210,11 +210,14 @@ class Estimator:
             self._learner.rebuild(schema, "To drop spare features the rows must be learned again")
 
     @exclusive
-    def export_c(self, folder: str | Path, name: str = "dfdt") -> list[Path]:
+    def export_c(
+        self, folder: str | Path, name: str = "dfdt", predict_only: bool = False
+    ) -> list[Path]:
         """Write the C library that `toolchain generate` would. Its symbols start with `name`."""
         from dfdt.export.library import write_library
 
-        return [Path(folder, file) for file in write_library(self.model_, Path(folder), name)]
+        files = write_library(self.model_, Path(folder), name, predict_only=predict_only)
+        return [Path(folder, file) for file in files]
 
     def save(self, path: str | Path) -> None:
         """Write a .dfdt file, which every command takes. It replaces no other kind of file."""

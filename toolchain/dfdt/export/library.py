@@ -8,6 +8,7 @@ from pathlib import Path
 from dfdt.codegen.render import EXACT_FLAGS, check_prefix, render_learner
 from dfdt.codegen.templating import c_bytes, render
 from dfdt.errors import UserError
+from dfdt.export.predict_only import render_predict_only
 from dfdt.files import text_digest, write_atomically
 from dfdt.model import Model
 from dfdt.text import listing
@@ -34,13 +35,15 @@ def render_library(model: Model, name: str = "dfdt", trained: bool = True) -> di
 
 
 def write_library(
-    model: Model, folder: Path, name: str = "dfdt", trained: bool = True
+    model: Model, folder: Path, name: str = "dfdt", trained: bool = True, predict_only: bool = False
 ) -> list[str]:
     """The C, with manifests for CMake, ESP-IDF, PlatformIO and Arduino. Returns the files' names.
 
     Models that were generated here under other names stay, as part of the same library.
     """
-    files = render_library(model, name, trained)
+    files = (
+        render_predict_only(model, name) if predict_only else render_library(model, name, trained)
+    )
     own = {name + part for part in (*_PARTS, "_trees.h")}
     kept = {file for file in _read_record(folder) if file not in own and (folder / file).exists()}
     present = kept | set(files)
