@@ -43,24 +43,27 @@ class Cost(NamedTuple):
 
 
 def base_cost(outputs: int, features: int) -> Cost:
-    return Cost(_HEADER.size + 4 * outputs, 800 + 70 * outputs + 10 * min(features, 255))
+    """It includes reading the row, and a walk of some 30 levels down the tree that learns."""
+    return Cost(_HEADER.size + 4 * outputs, 750 + 64 * outputs + 14 * min(features, 255))
 
 
 def column_cost(entries: int, is_nominal: bool) -> Cost:
     if is_nominal:
-        return Cost(_COLUMN.size + entries, 60)
-    return Cost(_COLUMN.size + 4 * entries, 45 + 24 * entries.bit_length())
+        return Cost(_COLUMN.size + entries, 70)
+    return Cost(_COLUMN.size + 4 * entries, 52 + 21 * entries.bit_length())
 
 
 def tree_cost(branches: int, depth: int) -> Cost:
-    return Cost(_TREE.size + 4 * branches, 22 + 10 * depth)
+    return Cost(_TREE.size + 4 * branches, 17 + 12 * depth)
 
 
 def net_cost(widths: list[int]) -> Cost:
     """`widths` are of the inputs and then of each layer."""
-    cost = Cost(_INPUT.size * widths[0], 62 * widths[0])
+    cost = Cost(_INPUT.size * widths[0], 72 * widths[0])
     for inputs, units in pairwise(widths):
-        layer = Cost(_LAYER.size + units * (4 + inputs), units * (40 + 5 * inputs) + 6 * inputs)
+        blocks, others = divmod(inputs, 8)  # the C multiplies a block of weights in one turn
+        unit = 42 + 35 * blocks + 7 * others
+        layer = Cost(_LAYER.size + units * (4 + inputs), 60 + 6 * inputs + units * unit)
         cost = cost.plus(layer)
     return cost
 
