@@ -101,7 +101,8 @@ def ask(device: Device, x: Floats) -> tuple[Floats, np.ndarray]:
 
 def compare_predictions(name: str, target: str) -> list[str]:
     """Accuracy, mean count and worst count: ours, and then emlearn's."""
-    import emlearn
+    with np.errstate():  # on import, it makes every floating-point warning an error
+        import emlearn
     from sklearn.ensemble import RandomForestClassifier
 
     data = load(name).shuffled()

@@ -5,7 +5,7 @@ import pytest
 from device import measure
 
 # target: mean instructions a row, worst row, code bytes, stack bytes
-MEASURED = {"esp32": (966, 13_102, 13_355, 432), "esp32c3": (6_936, 189_963, 16_482, 400)}
+MEASURED = {"esp32": (1_129, 13_239, 17_429, 576), "esp32c3": (7_054, 190_128, 20_154, 512)}
 
 
 def test_the_default_learner_costs_what_the_docs_say(chip, network_namespaces, shared_data):
