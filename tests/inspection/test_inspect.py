@@ -12,7 +12,7 @@ ROW = "vibration=4.4 temperature=46 current=4.4 pressure=2.2 valve_open=1 speed=
 
 @pytest.fixture
 def model(toolchain, pump):
-    toolchain.ok("train pump.csv -o m.dfdt")
+    toolchain.ok("train pump.csv -o m.dfdt --in-order")
     return Model.load("m.dfdt")
 
 
@@ -56,7 +56,7 @@ def test_a_row_gets_the_prediction_that_simulate_gives_it(toolchain, model, writ
 
 def test_a_row_is_not_swayed_by_the_last_label_of_training(toolchain, write_csv):
     write_csv("runs.csv", ["x", "y"], [[row % 7, "ab"[row // 50 % 2]] for row in range(3000)])
-    toolchain.ok("train runs.csv -o m.dfdt")
+    toolchain.ok("train runs.csv -o m.dfdt --in-order")
     model = Model.load("m.dfdt")
     shares = [
         toolchain.json(f"inspect m.dfdt x=3 {option}")["prediction"]["probabilities"]["b"]
@@ -105,7 +105,7 @@ def test_a_model_that_has_learned_nothing(toolchain, algorithm):
 
 
 def test_a_weak_tree_is_shown_with_the_columns_that_it_sees(toolchain, pump):
-    toolchain.ok("train pump.csv -o f.dfdt --algorithm hybrid-forest")
+    toolchain.ok("train pump.csv -o f.dfdt --in-order --algorithm hybrid-forest")
     trees = toolchain.json("inspect f.dfdt")["trees"]
     for tree in trees:
         asked = {node["feature"] for node in tree["nodes"] if "feature" in node}
@@ -118,7 +118,7 @@ def test_a_weak_tree_is_shown_with_the_columns_that_it_sees(toolchain, pump):
 
 
 def test_a_regression_model(toolchain, levels):
-    toolchain.ok("train levels.csv -o r.dfdt")
+    toolchain.ok("train levels.csv -o r.dfdt --in-order")
     assert "|- inflow <= 0." in toolchain.ok("inspect r.dfdt --nodes 3")
     text = toolchain.ok("inspect r.dfdt inflow=0.9 rain=0.5")
     assert float(text.split()[1]) == pytest.approx(11.5, abs=0.5)
@@ -127,7 +127,7 @@ def test_a_regression_model(toolchain, levels):
 
 def test_names_stay_text(toolchain, markup):
     header, classes = markup
-    toolchain.ok("train markup.csv -o m.dfdt")
+    toolchain.ok("train markup.csv -o m.dfdt --in-order")
     pairs = [f"{name}=0.9" for name in header[:2]]
     for text in (
         toolchain.ok("inspect m.dfdt --svg t.svg"),

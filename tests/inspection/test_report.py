@@ -142,7 +142,7 @@ def test_odd_runs_give_a_page(toolchain, write_csv, labels, task):
 
 
 def test_a_run_with_no_labels_gives_a_page(toolchain, pump, write_csv):
-    toolchain.ok("train pump.csv -o m.dfdt")
+    toolchain.ok("train pump.csv -o m.dfdt --in-order")
     header, *rows = (line.split(",")[:-1] for line in Path("pump.csv").read_text().splitlines())
     write_csv("bare.csv", header, rows)
     toolchain.ok("simulate bare.csv --model m.dfdt --report r.html")
