@@ -85,7 +85,7 @@ def test_fit_on_rows_sorted_by_class_does_not_follow_the_last_label():
 def test_it_works_in_a_grid_search_over_a_pipeline():
     x, y = load_diabetes(return_X_y=True)
     pipeline = make_pipeline(StandardScaler(), DFDTRegressor())
-    search = GridSearchCV(pipeline, {"dfdtregressor__grace_period": [20, 200]}, cv=3).fit(x, y)
+    search = GridSearchCV(pipeline, {"dfdtregressor__shuffle": [True, False]}, cv=3).fit(x, y)
     assert search.best_score_ > 0.35
     assert len(set(search.cv_results_["mean_test_score"])) == 2
     weights = np.arange(len(y))
@@ -99,7 +99,12 @@ def test_it_works_in_a_grid_search_over_a_pipeline():
 def test_river_and_pandas_are_optional():
     script = """
 import sys
-sys.modules.update(river=None, pandas=None)
+sys.modules["river"] = None
+class NoPandas:  # scikit-learn would take a None for the module
+    def find_spec(name, *_):
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, NoPandas)
 import dfdt
 assert "numpy" not in sys.modules
 model = dfdt.DFDTClassifier()
