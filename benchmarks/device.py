@@ -140,8 +140,11 @@ def _answer_with_forest(build: Build, code: str, classes: Floats) -> None:
     call = "CLASSES[forest_predict(arriving.row, DFDT_FEATURES)]"
     before, after = requests.split(STEP)
     (source / "requests.c").write_text(head + before + call + after)
-    command = [OFFLINE, sys.executable, "-m", "platformio", "run", "-d", build.project]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    compile_again = (
+        "import pathlib; from dfdt.build import pio; "
+        f"pio.compile_project(pathlib.Path.cwd(), {build.target!r}, True, None)"
+    )
+    subprocess.run([OFFLINE, sys.executable, "-c", compile_again], cwd=build.project, check=True)
 
 
 def count_instructions(

@@ -18,7 +18,7 @@ def render_predict_only(model: Model, name: str = "dfdt") -> dict[str, str]:
         )
     check_prefix(name, model.plan)
     pools, state = model.plan.pools, model.state()
-    if not model.plan.shape.members:
+    if pools and not model.plan.shape.members:
         used = _used_places(model)
         pools, state = replace(pools, **used), _without_spare_places(model, state, used)
     files = render_learner(
