@@ -17,7 +17,7 @@ from firmware.simulator import BANK_BYTES, Board, small_model
 
 MINUTE = 60_000
 SECTOR = 4096
-PLACE = 3 * SECTOR  # what a checkpoint of small_model() takes
+PLACE = 2 * SECTOR  # what a checkpoint of small_model() takes
 HEADER = struct.Struct("<4sIQIIII")
 
 
@@ -114,14 +114,14 @@ def wake(board):
 def test_a_board_that_resets_after_each_checkpoint_wears_the_whole_partition_evenly():
     board = Board(small_model(ram=32768), flash_bytes=3 << 19, samples=True, labels_now=True)
     written = Counter()
-    for _ in range(3 * 42):
+    for _ in range(3 * 48):
         wake(board)
         found = sequences(board)
         written[max(found, key=found.get)] += 1
-    assert list(written.values()) == [3] * 42
+    assert list(written.values()) == [3] * 48
     board.reset()
     assert board.mock.bytes_read < 3 * 32768
-    assert board.connect().status().rows_saved == 3 * 42
+    assert board.connect().status().rows_saved == 3 * 48
     assert not notices(board)
 
 
