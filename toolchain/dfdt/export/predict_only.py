@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import replace
+from typing import Any
 
 from dfdt.codegen.render import check_prefix, render_learner
 from dfdt.codegen.templating import c_bytes, render
@@ -35,7 +36,7 @@ def render_predict_only(model: Model, name: str = "dfdt") -> dict[str, str]:
     return {**files, f"{name}_start.c": start}
 
 
-def _used_places(model: Model) -> dict[str, int]:
+def _used_places(model: Model) -> dict[str, Any]:
     """In each of a tree's pools, which will never grow. C has no empty array."""
     state = model.c.state
     pools = {"nodes": state.node_pool, "slots": state.slot_pool, "records": state.record_pool}
