@@ -9,6 +9,7 @@ NARROW_INDEX, WIDE_INDEX = "uint16_t", "uint32_t"
 SMALLEST = Pools(nodes=3, slots=1, records=2, index_type=NARROW_INDEX)
 _MOST_ITEMS = {NARROW_INDEX: 2**16 - 1, WIDE_INDEX: 2**28}
 _MOST_TREES = 1000
+MOST_EXAMPLES = 2**16 - 1
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,11 @@ class Layout:
     weak_pools: Pools | None = None
     # As it was when the model was planned. It enters the layout id, and sizes nothing.
     scratch_bytes: int = 0
-    advisers: bool = False
+    examples: int = 0  # with no room for any, it has no advisers
+
+    @property
+    def advisers(self) -> bool:
+        return self.examples > 0
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -32,7 +37,7 @@ class Layout:
             _count(fields["weak_trees"], 0, _MOST_TREES),
             _pools(fields["weak_pools"]),
             int(fields["scratch_bytes"]),
-            bool(fields.get("advisers")),
+            _count(fields.get("examples", 0), 0, MOST_EXAMPLES),
         )
 
 

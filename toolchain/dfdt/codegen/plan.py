@@ -13,7 +13,7 @@ from typing import Any
 from dfdt.codegen import forest
 from dfdt.codegen.cache import cached
 from dfdt.codegen.forest import ForestShape, Member
-from dfdt.codegen.layout import NARROW_INDEX, SMALLEST, WIDE_INDEX, Layout
+from dfdt.codegen.layout import MOST_EXAMPLES, NARROW_INDEX, SMALLEST, WIDE_INDEX, Layout
 from dfdt.codegen.shape import Pools, Shape
 from dfdt.codegen.templating import render
 from dfdt.errors import UserError
@@ -27,6 +27,8 @@ NODE_SHARE = 0.3
 RECORDS_PER_SLOT = 2
 # A classifier's linear model is left out where it would crowd out the tree.
 MAX_LINEAR_SHARE = 0.3
+MAX_EXAMPLES_SHARE = 0.22
+EXAMPLES_PER_CLASS, USUAL_EXAMPLES, FEWEST_EXAMPLES = 10, 48, 4
 FULL_TREE_SHARE = 0.5
 # A forest has fewer weak trees than the paper's if each would have less room than this to grow in.
 LEAST_ROOM_TO_GROW = 1024
@@ -124,6 +126,7 @@ def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
     if shape.classify and 2 * shape.classes * shape.inputs > MAX_LINEAR_SHARE * ram:
         shape = replace(shape, linear=False)
     alone = replace(shape, advisers=False)
+    shape = replace(shape, examples=_count_examples(shape, ram)) if shape.advisers else alone
     barest = replace(alone, linear=False) if shape.classify else alone
     for choice in dict.fromkeys([shape, alone, barest]):
         planned = _fill(choice, settings, ram, _smallest(choice, settings, ram))
@@ -133,6 +136,16 @@ def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
         f"A budget of {ram:,} bytes is too small for these features and classes. The minimum "
         f"is {planned.state_bytes} bytes: give --ram {planned.state_bytes} or more."
     )
+
+
+def _count_examples(shape: Shape, ram: int) -> int:
+    wanted = max(EXAMPLES_PER_CLASS * shape.classes, USUAL_EXAMPLES)
+    affordable = int(MAX_EXAMPLES_SHARE * ram) // (shape.features + 4)
+    return max(min(wanted, affordable, MOST_EXAMPLES), FEWEST_EXAMPLES)
+
+
+def _with_parts(shape: Shape, layout: Layout) -> Shape:
+    return replace(shape, linear=layout.linear, advisers=layout.advisers, examples=layout.examples)
 
 
 @lru_cache(maxsize=32)
@@ -179,7 +192,7 @@ def _weak_share(settings: Settings) -> float:
 def _smallest(shape: Shape, settings: Settings, ram: int) -> Layout:
     """A forest gets as many trees as can grow in the budget."""
     if not settings.forest:
-        return Layout(shape.linear, SMALLEST, advisers=shape.advisers)
+        return Layout(shape.linear, SMALLEST, examples=shape.examples)
 
     def with_trees(trees: int) -> Layout:
         full = SMALLEST if settings.forest == "hybrid" else None
@@ -195,7 +208,7 @@ def _smallest(shape: Shape, settings: Settings, ram: int) -> Layout:
 
 def _fill(shape: Shape, settings: Settings, ram: int, least: Layout) -> BytePlan:
     """`least`, with its pools grown into whatever it leaves of the budget."""
-    shape = replace(shape, linear=least.linear, advisers=least.advisers)
+    shape = _with_parts(shape, least)
     spare = ram - _lay_out(shape, settings, least).state_bytes
     layout = least
     if least.weak_pools:
@@ -209,7 +222,7 @@ def _fill(shape: Shape, settings: Settings, ram: int, least: Layout) -> BytePlan
 
 
 def _lay_out(whole: Shape, settings: Settings, layout: Layout) -> BytePlan:
-    whole = replace(whole, linear=layout.linear, advisers=layout.advisers)
+    whole = _with_parts(whole, layout)
     if layout.weak_pools is None:
         assert layout.pools
         return _finish(whole, layout.pools, _pool_parts(whole, layout.pools), layout)
@@ -268,6 +281,8 @@ def _finish(
 ) -> BytePlan:
     ffi = _types(shape, pools)
     total, saved = ffi.sizeof("dfdt_t"), ffi.sizeof("dfdt_state_t")
+    if layout.advisers:
+        pooled.append(Part("kept examples", layout.examples, ffi.sizeof("dfdt_examples_t")))
     shared = Part("shared by all leaves", 1, saved - sum(part.bytes for part in pooled))
     scratch = Part("scratch", 1, total - saved)
     layout = replace(layout, scratch_bytes=scratch.bytes)

@@ -46,6 +46,7 @@ class Shape(Switches):
     classes: int
     classify: bool
     linear: bool
+    examples: int = 0  # the room for them, if it has advisers
 
     is_member: bool = False
     members: tuple[()] = ()  # a single tree has none
@@ -80,6 +81,10 @@ class Shape(Switches):
     @cached_property
     def nominals(self) -> list[int]:
         return self._columns(Kind.NOMINAL)
+
+    @property
+    def is_number(self) -> list[bool]:
+        return [kind is Kind.NUMERIC for kind in self.kinds]
 
     @property
     def features(self) -> int:
@@ -188,6 +193,8 @@ class Shape(Switches):
             "predict/leaf_probabilities": weighs_classes and not votes,
             "answer": True,
             **{f"fitted/{part}": self.advisers for part in ("tables", "trees", "net", "outputs")},
+            "roots": self.advisers,
+            "examples/nearness": self.advisers,
             "referee/advice": self.advisers and self.classify,
             f"referee/{self.answers}": self.advisers,
             "respond": not self.is_member,
@@ -224,6 +231,10 @@ class Shape(Switches):
             "growth": True,
             f"drift/{self.drift_detector}": self.drift_detector,
             "drift/recovery": self.drift_detector,
+            **{
+                f"examples/{part}": self.advisers
+                for part in ("axes", "threshold", "keep", "choice")
+            },
             f"referee/teach_{self.answers}": self.advisers,
             "referee/advised": self.advisers,
             "tree": True,

@@ -160,6 +160,21 @@ class Model:
             yield run_batch(rows, _column(y, len(rows), "labels"), arrived)
             arrived += len(rows)
 
+    def run_corrected(
+        self, batches: Iterable[tuple[ArrayLike, ArrayLike]], share: float
+    ) -> Iterator[Floats]:
+        """Like `run`, but the only labels are for that share of the wrong answers, evenly."""
+        if not self.schema.classes:
+            raise UserError("Corrections need classes, as a number is never quite right.")
+        owed = 0.0
+        for x, y in batches:
+            rows = self._rows(x)
+            labels, answers = _column(y, len(rows), "labels"), np.empty(len(rows), np.float32)
+            arrays = self._pointer(rows), self._pointer(labels), len(rows), self._pointer(answers)
+            with self._lock:
+                owed = self.lib.batch_run_corrected(self.c, *arrays, share, owed)
+            yield answers
+
     @exclusive
     def _run_noting_drifts(self, run_from: Callable[[int], int], count: int) -> None:
         done = 0

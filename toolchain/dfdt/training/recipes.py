@@ -115,11 +115,12 @@ def fit(problem: Problem, recipe: Recipe) -> Fitted | None:
     return Fits(problem, boostings, [recipe.network] if recipe.network else []).tables(recipe)
 
 
-def choose(trials: list[tuple[Problem, Rows]], pool: Executor) -> Recipe:
-    """Each trial is a problem and the rows that were held out of it."""
-    trials = [(problem, held) for problem, held in trials if not problem.is_trivial]
+def choose(
+    trials: list[tuple[Problem, Rows]], pool: Executor
+) -> tuple[Recipe, list[Fitted | None]]:
+    """The recipe, and what it makes of each trial: a problem and the rows held out of it."""
     if not trials:
-        return Recipe(network=LINEAR)
+        return Recipe(network=LINEAR), []
     rows = len(trials[0][0].rows)
     boostings = [replace(SMALL_TREES, most_rounds=min(rows // 2 + 10, SMALL_TREES.most_rounds))]
     boostings += [way for way in (MIDDLE_TREES, LARGE_TREES) if rows >= ROWS_PER_LEAF * way.leaves]
@@ -140,4 +141,5 @@ def choose(trials: list[tuple[Problem, Rows]], pool: Executor) -> Recipe:
     best_of(Recipe(network=way) for way in NETWORKS)
     best_of(replace(trees, network=way) for way in NETWORKS)
     good = [recipe for recipe, loss in losses.items() if loss <= AS_GOOD * min(losses.values())]
-    return min(good, key=all_fits[0][0].bytes_of)
+    recipe = min(good, key=all_fits[0][0].bytes_of)
+    return recipe, [fits.tables(recipe) for fits, _ in all_fits]

@@ -1,0 +1,64 @@
+"""How far a taught example reaches: as far as does no harm on held-out rows.
+
+Where classes are well parted, an example can speak for all that is near it. Where they overlap, a
+correction is mostly noise, and following it would make the model worse.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dfdt.model import Model
+from dfdt.training.folds import Mask
+from dfdt.training.rows import Rows
+
+# In 1/256 of a halving of the squared distance.
+CAUTIONS = (-64, -32, 0, 64, 128, 256, 384, 512, 768, 1536)
+CORRECTED_SHARE = 0.5
+TAUGHT_CLASSES, TAUGHT_ROWS = 4, 200
+MOST_ROWS, MOST_GROUPS = 3000, 4
+# Shares of the answers that may be lost to corrections, and to teaching one class for a long time.
+HARMLESS_CORRECTIONS, HARMLESS_TEACHING = 0.001, 0.012
+
+
+def least_caution(trials: list[tuple[Model, Rows]]) -> int:
+    """Each trial is a model and shuffled rows that it has not seen."""
+    devices = [
+        (model, rows, model.predict(rows.x) == rows.y)
+        for model, held in trials
+        for rows in _lives(held)
+    ]
+
+    def is_harmless(caution: int) -> bool:
+        for model, _ in trials:
+            model.c.state.examples.caution = caution
+        if np.mean([_lost_to_corrections(*device) for device in devices]) > HARMLESS_CORRECTIONS:
+            return False
+        losses = [loss for device in devices for loss in _lost_to_teaching(*device)]
+        return sum(losses) <= HARMLESS_TEACHING * len(losses)
+
+    return next(filter(is_harmless, CAUTIONS), CAUTIONS[-1]) if trials else 0
+
+
+def _lives(rows: Rows) -> list[Rows]:
+    """A device meets one group, if a group has several classes."""
+    groups, counts = np.unique(rows.groups, return_counts=True)
+    largest = [rows[rows.groups == group] for group in groups[np.argsort(-counts)[:MOST_GROUPS]]]
+    lives = [life for life in largest if life.y.min() < life.y.max()] or [rows]
+    return [life[: MOST_ROWS // len(lives)] for life in lives]
+
+
+def _lost_to_corrections(model: Model, rows: Rows, was_right: Mask) -> float:
+    answers = next(model.copy().run_corrected([(rows.x, rows.y)], CORRECTED_SHARE))
+    return float(was_right.mean() - np.mean(answers == rows.y))
+
+
+def _lost_to_teaching(model: Model, rows: Rows, was_right: Mask) -> Iterator[float]:
+    labels, counts = np.unique(rows.y, return_counts=True)
+    for label in labels[np.argsort(-counts, kind="stable")[:TAUGHT_CLASSES]]:
+        lesson, others = rows[rows.y == label][:TAUGHT_ROWS], rows.y != label
+        if others.any():
+            taught = model.copy()
+            taught.run(lesson.x, lesson.y)
+            is_right = taught.predict(rows.x[others]) == rows.y[others]
+            yield was_right[others].mean() - is_right.mean()

@@ -1,0 +1,118 @@
+"""What is familiar: each feature's unit, and centres of the rows, which the C measures from."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfdt.model import Floats, Model
+from dfdt.model.relayout import fields_of
+from dfdt.training.rows import Rows, gather
+
+# Of the room for examples. The rest is for teaching.
+CENTRES_SHARE = 0.4
+ROWS_PER_CENTRE, MOST_ROWS = 6, 6000
+# A unit is the spread within classes, and this share of the whole variance.
+WHOLE_VARIANCE_SHARE = 0.05
+# A feature counts for less as it tells the classes apart less, down to this share.
+LEAST_RELEVANCE = 0.1
+UNFAMILIAR_SHARE = 0.01
+# As in the C.
+USUAL_TIGHTNESS, MOST_SUPPORT, UNSET_GAIN, FARTHEST_CODE = 64, 31, 2.0**100, 127
+
+
+def place_centres(model: Model, rows: Rows, share: float = CENTRES_SHARE) -> None:
+    """Replace the model's examples. Its threshold is then that of these rows."""
+    from scipy.cluster.vq import kmeans2
+
+    classify = model.learner_row.classes is not None
+    examples = _examples_of(model)
+    examples[...] = np.zeros((), examples.dtype)
+    has_gaps = ~np.isfinite(rows.x).all(axis=0)
+    rows = gather(lambda: [rows], classify, MOST_ROWS)
+    classes = rows.y.astype(np.intp) if classify else np.zeros(len(rows), np.intp)
+    axes = examples["axes"]
+    axes["origin"], axes["gain"] = np.transpose([_axis(values, classes) for values in rows.x.T])
+    axes["gap_code"] = np.where(has_gaps, 0, -FARTHEST_CODE)
+    codes = np.empty(rows.x.shape, np.int8)
+    model.lib.desk_encode(model.c, _c(model, rows.x), len(rows), _c(model, codes))
+
+    kept, count = examples["kept"], 0
+    is_nominal = [feature.categories is not None for feature in model.learner_row.columns]
+    for label, wanted in _centres_by_class(classes, int(len(kept) * share)).items():
+        own = codes[classes == label]
+        # Codes of categories have no order, so each centre takes its rows' commonest.
+        numbers = np.where(is_nominal, 0, own).astype(float)
+        starts = numbers[np.linspace(0, len(own) - 1, wanted).astype(int)]  # rows are shuffled
+        means, clusters = kmeans2(numbers, starts, iter=15, minit="matrix")
+        for cluster in np.unique(clusters):
+            centre, members = np.rint(means[cluster]), own[clusters == cluster]
+            centre[is_nominal] = [_commonest(column) for column in members.T[is_nominal]]
+            kept[count] = (label, MOST_SUPPORT, USUAL_TIGHTNESS, centre)
+            count += 1
+    examples["count"] = examples["centres"] = count
+
+    # A row may lie as far from a centre as its own rows do. Few of them say little.
+    distances, nearest = measure(model, rows.x)
+    squares, overall = np.bincount(nearest, distances**2, count), np.mean(distances**2)
+    own = (squares + ROWS_PER_CENTRE * overall) / (
+        np.bincount(nearest, None, count) + ROWS_PER_CENTRE
+    )
+    kept["tightness"][:count] = np.clip(USUAL_TIGHTNESS * overall / own, 4, 255)
+    examples["usual"] = np.median(distances)
+    examples["threshold"] = threshold_for(measure(model, rows.x)[0], rows.weights)
+
+
+def measure(model: Model, x: Floats) -> tuple[Floats, NDArray[np.uint32]]:
+    """Each row's distance to the example that is most familiar, and which that is."""
+    distances, nearest = np.empty(len(x), np.float32), np.empty(len(x), np.uint32)
+    model.lib.desk_measure(model.c, _c(model, x), len(x), _c(model, distances), _c(model, nearest))
+    return distances, nearest
+
+
+def threshold_for(distances: Floats, weights: Floats) -> float:
+    quantile = np.quantile(distances, 1 - UNFAMILIAR_SHARE, weights=weights, method="inverted_cdf")
+    return float(quantile) * 1.001  # clear of the rounding in a novelty score
+
+
+def _examples_of(model: Model) -> NDArray[Any]:
+    return fields_of(model.ffi, model.c.state.examples).reshape(())
+
+
+def _c(model: Model, array: NDArray[Any]) -> Any:
+    item = "float" if array.dtype == np.float32 else f"{array.dtype}_t"
+    return model.ffi.from_buffer(f"{item}[]", np.ascontiguousarray(array))
+
+
+def _axis(column: Floats, classes: NDArray[np.intp]) -> tuple[float, float]:
+    """The origin and the gain. A gain of 0 leaves both to the first value that is taught."""
+    present = np.isfinite(column)
+    values, classes = column[present].astype(float), classes[present]
+    if not len(values):
+        return 0, 0
+    if values.min() == values.max():
+        return values[0], UNSET_GAIN
+    # A few spikes must not flatten the rest, nor a rare flag outweigh it.
+    low, high = np.quantile(values, (0.002, 0.998))
+    least_variance = 0.04 if np.isin(values, (0, 1)).all() else 0
+    values = np.clip(values, low, high) if low < high else values
+    means = np.bincount(classes, values) / np.maximum(np.bincount(classes), 1)
+    whole, within = values.var(), np.var(values - means[classes])
+    relevance = LEAST_RELEVANCE + 1 - within / whole if classes.min() < classes.max() else 1
+    variance = max(within + WHOLE_VARIANCE_SHARE * whole, least_variance)
+    return float(np.median(values)), min(float(np.sqrt(relevance / variance)), UNSET_GAIN / 4)
+
+
+def _centres_by_class(classes: NDArray[np.intp], room: int) -> dict[int, int]:
+    """One each for as many classes as there is room for, and the rest by the root of their rows."""
+    labels, counts = np.unique(classes, return_counts=True)
+    commonest = np.sort(np.argsort(-counts, kind="stable")[: max(room, 1)])
+    labels, counts = labels[commonest], counts[commonest]
+    more = max(room - len(labels), 0) * np.sqrt(counts) / np.sqrt(counts).sum()
+    wanted = 1 + np.minimum(more.astype(int), counts // ROWS_PER_CENTRE)
+    return dict(zip(labels.tolist(), wanted.tolist(), strict=True))
+
+
+def _commonest(codes: NDArray[np.int8]) -> int:
+    values, counts = np.unique(codes, return_counts=True)
+    return int(values[counts.argmax()])

@@ -1,0 +1,119 @@
+"""Choosing how a model is made, on held-out rows, and making it."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from dfdt.codegen.plan import DEFAULT_RAM
+from dfdt.model import Model, fitted
+from dfdt.model.fitted import Cost, Fitted
+from dfdt.training import centres, folds, recipes
+from dfdt.training.caution import least_caution
+from dfdt.training.problem import Problem
+from dfdt.training.recipes import Recipe
+from dfdt.training.rows import Rows, gather
+
+# For one answer on an ESP32. A larger budget allows more.
+INSTRUCTIONS = 15_000
+# Of the pool of statistics. The tree keeps the rest, and all its nodes.
+FITTED_SHARE = 0.85
+# Folds are held out in turn until this many rows have been: to choose a recipe, and to score it.
+ROWS_TO_CHOOSE, ROWS_TO_SCORE = 1500, 20_000
+CHOOSING_FOLDS = 3
+# No more are fitted or scored in choosing.
+MOST_TRIAL_ROWS, MOST_HELD_ROWS = 50_000, 8000
+
+
+@dataclass(frozen=True)
+class Choice:
+    recipe: Recipe
+    caution: int
+    leeway: float
+    """How much farther from the centres new rows lie than those that placed them."""
+
+
+class Desk:
+    """Makes models like `blank`, whose trees go through their rows `passes` times."""
+
+    def __init__(self, blank: Model, passes: int) -> None:
+        self._blank, self._passes = blank, passes
+        row = blank.learner_row
+        self._classify = row.classes is not None
+        self._categories = tuple(f.categories.capacity if f.categories else 0 for f in row.columns)
+
+    def _problem(self, rows: Rows) -> Problem:
+        blank = self._blank
+        records = blank.stats().record_capacity
+        spare = min(int(records * FITTED_SHARE), records - 2) * blank.ffi.sizeof("dfdt_record_t")
+        room = Cost(spare, INSTRUCTIONS * max(blank.ram, DEFAULT_RAM) // DEFAULT_RAM)
+        outputs = int(rows.y.max()) + 1 if self._classify else 1
+        base = fitted.base_cost(outputs, len(self._categories))
+        return Problem(rows, self._categories, self._classify, room.minus(base))
+
+    def choose(self, rows: Rows, pool: Executor) -> Choice | None:
+        """None for a learner that has no advisers."""
+        if not self._blank.plan.layout.advisers:
+            return None
+        rows = rows.shuffled()
+        if folds.has_groups(rows):
+            masks = folds.held_out(folds.by_group(rows, self._classify, CHOOSING_FOLDS), len(rows))
+        else:
+            count = CHOOSING_FOLDS if len(rows) < CHOOSING_FOLDS * ROWS_TO_CHOOSE else folds.FOLDS
+            masks = folds.held_out(folds.by_stretch(rows, self._classify, count), ROWS_TO_CHOOSE)
+        trials = [
+            (
+                self._problem(self._few(rows[~mask], MOST_TRIAL_ROWS)),
+                self._few(rows[mask], MOST_HELD_ROWS),
+            )
+            for mask in masks
+        ]
+        trials = [(problem, held) for problem, held in trials if not problem.is_trivial]
+        recipe, parts = recipes.choose(trials, pool)
+        tried = [
+            (self._assemble(self._few(problem.rows, MOST_HELD_ROWS), part), held)
+            for (problem, held), part in zip(trials, parts, strict=True)
+            if part
+        ]
+        return Choice(recipe, least_caution(tried) if self._classify else 0, _leeway(tried))
+
+    def _few(self, rows: Rows, most: int) -> Rows:
+        return gather(lambda: [rows], self._classify, most)
+
+    def scoring_masks(self, rows: Rows) -> list[folds.Mask]:
+        by = folds.by_group if folds.has_groups(rows) else folds.by_stretch
+        return list(folds.held_out(by(rows, self._classify), ROWS_TO_SCORE))
+
+    def make(self, rows: Rows, choice: Choice | None) -> Model:
+        rows = rows.shuffled()
+        part = recipes.fit(self._problem(rows), choice.recipe) if choice else None
+        model = self._assemble(rows, part)
+        if choice and part:
+            model.c.state.examples.caution = choice.caution
+            model.c.state.examples.threshold *= choice.leeway
+        return model
+
+    def _assemble(self, rows: Rows, part: Fitted | None) -> Model:
+        model, tables = self._blank.copy(), part.to_bytes() if part else b""
+        if tables:
+            model.lib.desk_make_room(model.c, -(-len(tables) // model.ffi.sizeof("dfdt_record_t")))
+        weights = rows.weights / rows.weights.mean()  # the tree counts weight in rows
+        for _ in range(self._passes):
+            model.run(rows.x, rows.y, weights)
+        if tables:
+            model.lib.desk_install(model.c, tables, len(tables))
+            centres.place_centres(model, rows)
+        model.wake()
+        model.drifts.clear()
+        return model
+
+
+def _leeway(trials: list[tuple[Model, Rows]]) -> float:
+    if not trials:
+        return 1
+    novelties = [
+        centres.measure(model, held.x)[0] / model.c.state.examples.threshold
+        for model, held in trials
+    ]
+    weights = np.concatenate([held.weights for _, held in trials])
+    return max(centres.threshold_for(np.concatenate(novelties), weights), 1)
