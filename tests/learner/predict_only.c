@@ -1,5 +1,5 @@
-/* Runs a library that only predicts on rows from standard input. Writes each answer, and for a
- * class its probabilities. */
+/* Runs a library that only predicts on rows from standard input. Writes each answer, for a
+ * class its probabilities, and the confidence and novelty. */
 #include "dfdt.h"
 
 #include <stdio.h>
@@ -16,6 +16,10 @@ int main(void) {
         dfdt_predict_proba(&model, row, probabilities);
         fwrite(probabilities, sizeof probabilities, 1, stdout);
 #endif
+        dfdt_assessment_t assessment;
+        dfdt_assess(&model, row, &assessment);
+        fwrite(&assessment.confidence, sizeof(float), 1, stdout);
+        fwrite(&assessment.novelty, sizeof(float), 1, stdout);
     }
     return 0;
 }

@@ -24,7 +24,7 @@ def assert_answers_alike(model, x, folder, program):
     compile_in(folder, program("clang-22"), *STRICT, *SANITIZE, "-I.", *sources, MAIN, "-o", "main")
     printed = subprocess.check_output(folder / "main", input=x.tobytes())
     expected = [model.predict(x), *([model.predict_proba(x)] if model.schema.classes else [])]
-    assert printed == np.column_stack(expected).tobytes()
+    assert printed == np.column_stack([*expected, *model.assess(x)[1:]]).tobytes()
 
 
 @pytest.mark.parametrize("seed", range(16))

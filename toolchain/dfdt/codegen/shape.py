@@ -198,6 +198,7 @@ class Shape(Switches):
             "referee/advice": self.advisers and self.classify,
             f"referee/{self.answers}": self.advisers,
             "respond": not self.is_member,
+            "assess": not self.is_member,
         }
 
     def _learning_sections(self) -> dict[str, object]:

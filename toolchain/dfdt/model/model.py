@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -46,6 +46,14 @@ class Stats:
     evictions: int
     folds: int
     drifts: int
+
+
+class Assessments(NamedTuple):
+    """A column each. A number has no confidence, and without examples there is no novelty: NaN."""
+
+    answers: Floats
+    confidence: Floats
+    novelty: Floats
 
 
 class Model:
@@ -216,18 +224,38 @@ class Model:
                 self.ffi.NULL if probabilities is None else self._pointer(probabilities[part]),
             )
 
-        threads = min(len(rows) // ROWS_PER_THREAD, os.cpu_count() or 1)
-        if threads < 2:
-            predict_part(slice(None))
-        else:
-            size = -(-len(rows) // threads)
-            with ThreadPoolExecutor(threads) as pool:
-                list(
-                    pool.map(
-                        predict_part, [slice(i * size, i * size + size) for i in range(threads)]
-                    )
-                )
+        _share_between_cores(predict_part, len(rows))
         return answers
+
+    @exclusive
+    def assess(self, x: ArrayLike, as_next_row: bool = False) -> Assessments:
+        """Like `predict`, with each answer's confidence and each row's novelty."""
+        rows = self._rows(x)
+        found = np.empty((len(rows), 3), np.float32)
+
+        def assess_part(part: slice) -> None:
+            self.lib.batch_assess(
+                self.c,
+                self.ffi.new("dfdt_scratch_t *"),
+                self._pointer(rows[part]),
+                len(rows[part]),
+                not as_next_row,
+                self._pointer(found[part]),
+            )
+
+        _share_between_cores(assess_part, len(rows))
+        return Assessments(*found.T)
+
+    @property
+    def has_novelty(self) -> bool:
+        return bool(self.plan.layout.advisers)
+
+    def require_novelty(self) -> None:
+        if not self.has_novelty:
+            raise UserError(
+                "This model keeps no examples, so it can't tell how novel a row is. Train a new "
+                "one with the default algorithm, as a single tree, and with enough RAM."
+            )
 
     def _rows(self, x: ArrayLike) -> Floats:
         rows = np.ascontiguousarray(x, np.float32)
@@ -339,6 +367,16 @@ class Model:
 
     def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
         return self.from_bytes, (self.to_bytes(),)
+
+
+def _share_between_cores(work: Callable[[slice], None], rows: int) -> None:
+    threads = min(rows // ROWS_PER_THREAD, os.cpu_count() or 1)
+    if threads < 2:
+        work(slice(None))
+        return
+    size = -(-rows // threads)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, [slice(i * size, i * size + size) for i in range(threads)]))
 
 
 def _room_in(schema: Schema) -> list[object]:
