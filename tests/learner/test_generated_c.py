@@ -14,7 +14,9 @@ from dfdt.export.library import render_library
 from dfdt.model import Model
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import ALGORITHMS, settings_for
-from learner.cases import model_of, schema_of, spoil, stream
+from dfdt.training.centres import place_centres
+from dfdt.training.rows import Rows
+from learner.cases import fitted_model, model_of, schema_of, spoil, stream
 
 DRIVER = Path(__file__).with_name("driver.c")
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
@@ -124,6 +126,23 @@ def test_any_configuration_is_clean_sound_and_survives_damage(seed, tmp_path, pr
     assert_driver_matches_host(
         tmp_path, model, *drifting_rows(kinds, classes, seed), str(seed), "300"
     )
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_advisers_survive_any_bits_and_damage(classes, is_fitted, tmp_path, program):
+    kinds, random = "nnfcn", np.random.default_rng(classes)
+    model = fitted_model(kinds, classes, 4096) if is_fitted else model_of(kinds, classes, ram=4096)
+    assert model.plan.layout.advisers
+    x, y, weights = drifting_rows(kinds, classes, 0)
+    if is_fitted:
+        place_centres(model, Rows.of(*stream(kinds, classes, 300)))
+    bits = random.integers(2**32, size=x.shape, dtype=np.uint32).view(np.float32)
+    x = np.where(random.random(x.shape) < 0.1, bits, x)
+    y[random.random(len(y)) < np.resize(np.repeat([0, 0.9], 150), len(y))] = np.nan
+    sources = write_library(model, tmp_path)
+    compile_in(tmp_path, program("clang-22"), *SANITIZE, "-I.", *sources, DRIVER, "-o", "driver")
+    assert_driver_matches_host(tmp_path, model, x, y, weights, "1", "1500")
 
 
 BUILDS = [
