@@ -111,6 +111,11 @@ class Shape(Switches):
         return self.compact and self.classify and self.leaf_prediction != "mc"
 
     @property
+    def cuts(self) -> bool:
+        """Whether it also splits where Hoeffding's test is blind: for rare classes, and XOR."""
+        return self.advisers and self.classify and bool(self.numbers or self.flags)
+
+    @property
     def feature_type(self) -> str:
         return unsigned_type(self.features + 2)  # with the marks for a leaf and a free pair
 
@@ -229,6 +234,7 @@ class Shape(Switches):
             "split/decision": True,
             "split/children": True,
             "recycling": True,
+            **{f"split/{part}": self.cuts for part in ("cuts", "isolation", "probe")},
             "growth": True,
             f"drift/{self.drift_detector}": self.drift_detector,
             "drift/recovery": self.drift_detector,
