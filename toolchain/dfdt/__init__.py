@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dfdt.errors import UserError
+    from dfdt.estimators.anomaly import DFDTAnomalyDetector
     from dfdt.estimators.classifier import DFDTClassifier
     from dfdt.estimators.regressor import DFDTRegressor
     from dfdt.schema import Feature, Kind, Schema, Vocabulary
 
 __all__ = [
+    "DFDTAnomalyDetector",
     "DFDTClassifier",
     "DFDTRegressor",
     "Feature",
@@ -21,6 +23,7 @@ __all__ = [
 
 # Imported on first use, so that the command line starts fast.
 _MODULES = {
+    "DFDTAnomalyDetector": "estimators.anomaly",
     "DFDTClassifier": "estimators.classifier",
     "DFDTRegressor": "estimators.regressor",
     "UserError": "errors",

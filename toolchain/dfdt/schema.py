@@ -15,6 +15,8 @@ from dfdt.errors import UserError
 MAX_FEATURES = 100_000
 MAX_CLASSES = 100_000
 MAX_CATEGORIES = 100_000
+VERDICT, VERDICTS = "verdict", ("normal", "anomaly")
+NORMAL, ANOMALY = range(2)
 _TRUTHS = (("False", "false", "FALSE", "0"), ("True", "true", "TRUE", "1"))
 
 
@@ -109,6 +111,13 @@ class Schema:
     features: tuple[Feature, ...]
     label: str
     classes: Vocabulary | None
+    watches: bool = False
+    """Whether the task is to detect anomalies."""
+
+    @classmethod
+    def for_anomalies(cls, features: Iterable[Feature]) -> Self:
+        """To all but the learner it is a classifier, with two fixed classes."""
+        return cls(tuple(features), VERDICT, Vocabulary(VERDICTS, len(VERDICTS)), watches=True)
 
     def __post_init__(self) -> None:
         if not self.features:
@@ -120,7 +129,14 @@ class Schema:
 
     @property
     def task(self) -> str:
-        return "classify" if self.classes else "regress"
+        return "anomaly" if self.watches else "classify" if self.classes else "regress"
+
+    def refuse_anomalies(self, what: str) -> None:
+        if self.watches:
+            raise UserError(
+                f"{what} is for trees, and an anomaly detector has none. To see how one does, "
+                "run `toolchain simulate --novelty FILE`."
+            )
 
     def columns_of(self, kind: Kind) -> list[int]:
         return [column for column, feature in enumerate(self.features) if feature.kind is kind]
@@ -130,10 +146,13 @@ class Schema:
             "features": [feature.to_json() for feature in self.features],
             "label": self.label,
             "classes": self.classes.to_json() if self.classes else None,
+            **({"task": self.task} if self.watches else {}),
         }
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
+        if fields.get("task") == "anomaly":
+            return cls.for_anomalies(map(Feature.from_json, fields["features"]))
         classes = Vocabulary.from_json(fields["classes"]) if fields["classes"] else None
         return cls(tuple(map(Feature.from_json, fields["features"])), str(fields["label"]), classes)
 

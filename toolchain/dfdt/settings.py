@@ -8,6 +8,7 @@ from typing import Any
 from dfdt.errors import UserError
 
 NO_DEPTH_LIMIT = 2**32 - 1
+DEFAULT_LEARNING_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Switches:
     compact: bool = False
     drift_detector: str | None = None
     advisers: bool = False
+    learning_rows: int | None = None
 
 
 # Those of format version 1. Never add to these.
@@ -209,6 +211,7 @@ _PARSERS: dict[str, Parser] = {
     "compact": _SWITCH,
     "drift_detector": _one_of(adwin="adwin", eddm="eddm", none=None),
     "advisers": _SWITCH,
+    "learning_rows": _or_none(_number(int, 20, 1_000_000)),
     "forest": _one_of(hybrid="hybrid", random="random", none=None),
     "n_models": _or_none(_number(int, 1, 1000)),
     "seed": _number(int, 0, 2**32 - 1),

@@ -35,6 +35,7 @@ def read_stream(path: Path, hints: Mapping[str, Any]) -> "TrialData":
     from dfdt.evaluation.trials import TrialData
 
     with read_table(path, hints, TERMINAL) as table:
+        table.schema.refuse_anomalies("This command")
         return TrialData.of(table)
 
 
@@ -43,6 +44,7 @@ def read_shipped(path: Path, hints: Mapping[str, Any]) -> "ShippedData":
     from dfdt.project.learning import labelled_rows
 
     with read_table(path, hints, TERMINAL) as table:
+        table.schema.refuse_anomalies("This command")
         return ShippedData(table.schema, labelled_rows(table))
 
 

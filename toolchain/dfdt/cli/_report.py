@@ -28,7 +28,9 @@ def describe_schema(
             lines.append(f"  {kind:<9}{listing(names)}")
     lines += [f"  {role:<8} {quoted(name)}" for role, name in side_columns.items()]
     label = f"  {'label':<9}{quoted(schema.label)}, task {schema.task}"
-    if schema.classes:
+    if schema.watches:
+        label = f"  {'task':<9}anomaly, which needs no label"
+    elif schema.classes:
         names = schema.classes.names
         label += f", {counted(len(names), 'class', 'classes')}: {listing(names)}"
     return "\n".join([*lines, label, *(f"  note: {note}" for note in notes)])
@@ -47,6 +49,10 @@ def describe_plan(plan: "BytePlan", settings: "Settings", ram: int) -> str:
 
 def describe_model(model: "Model") -> str:
     plan, fitted = describe_plan(model.plan, model.settings, model.ram), len(model.fitted_tables)
+    if model.schema.watches:
+        kept, left = counted(model.stats().records, "example"), model.rows_left_to_learn
+        doing = f"will take {counted(left, 'more row')} for normal" if left else "is watching"
+        return f"{plan}\n  It keeps {kept} of what is normal, and {doing}."
     return (
         f"{plan}\n  The fitted part takes {fitted:,} bytes of the statistics." if fitted else plan
     )
@@ -61,6 +67,8 @@ def describe_outcome(model: "Model", outcome: "Simulation") -> str:
         f"{counted(len(model.drifts), 'drift')}",
         f"Time: {outcome.seconds:.3f} s to predict and learn",
     ]
+    if model.schema.watches:
+        del lines[1]  # it has no tree
     if not outcome.scores.rows:
         return "\n".join([*lines, "Scores: none, because no row has a label"])
     unlabelled = outcome.rows - outcome.scores.rows

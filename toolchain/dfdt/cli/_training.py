@@ -1,5 +1,6 @@
 """What a trained model will score on a device, as people and programs read it."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from dfdt.cli._report import (
@@ -37,6 +38,8 @@ def describe_training(learned: "Learned") -> str:
 
 def describe_score(learned: "Learned") -> str:
     """Empty if nothing was held out."""
+    if learned.model.schema.watches:
+        return "\n".join(_flagged_lines(learned))
     if not (held_out := learned.held_out):
         return ""
     score, how = score_json(learned), _HOW[held_out.how]
@@ -58,10 +61,20 @@ def describe_score(learned: "Learned") -> str:
     return "\n".join([*lines, *(f"  note: {caveat}" for caveat in learned.caveats)])
 
 
+def _flagged_lines(learned: "Learned") -> Iterator[str]:
+    shares = {"training rows": learned.flagged, "test file": learned.flagged_in_test}
+    for rows, share in shares.items():
+        if share is not None:
+            yield f"Flagged as anomalies: {share:.2%} of the {rows}"
+    yield from (f"  note: {caveat}" for caveat in learned.caveats)
+
+
 def score_json(learned: "Learned") -> dict[str, Any]:
     """Empty if nothing was held out."""
     from dfdt.evaluation.scores import weighted_scores
 
+    if learned.model.schema.watches:
+        return {"unfamiliar": learned.flagged, "unfamiliar_in_test": learned.flagged_in_test}
     held_out, schema = learned.held_out, learned.held_out_schema
     if not (held_out and schema):
         return {}

@@ -110,6 +110,7 @@ def command(
         if report:
             from dfdt.inspection.history import History
 
+            model.schema.refuse_anomalies("--report")
             history = History(model, table)
 
         def on_predictions(batch: "Labels") -> None:

@@ -75,6 +75,8 @@ def command(
         open_session(data, saved, options, TERMINAL) as (model, table),
         open_test(test, options, model.schema, TERMINAL) as test_table,
     ):
+        if report:
+            model.schema.refuse_anomalies("--report")
         in_order = in_order or saved is not None
         history = History(model, table) if report and in_order and not test else None
         learned = learn(

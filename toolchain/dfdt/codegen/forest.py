@@ -33,6 +33,7 @@ class ForestShape:
     seed: int
     weighted_vote: bool
     advisers = False  # only a single tree has them
+    watches = False
 
     @property
     def features(self) -> int:

@@ -24,7 +24,7 @@ class Layout:
 
     @property
     def advisers(self) -> bool:
-        return self.examples > 0
+        return self.examples > 0 and self.pools is not None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

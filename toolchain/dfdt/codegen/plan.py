@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from dfdt.codegen import forest
+from dfdt.codegen.anomaly import AnomalyShape, examples_wanted
 from dfdt.codegen.cache import cached
 from dfdt.codegen.forest import ForestShape, Member
 from dfdt.codegen.layout import MOST_EXAMPLES, NARROW_INDEX, SMALLEST, WIDE_INDEX, Layout
@@ -19,7 +20,7 @@ from dfdt.codegen.templating import render
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.schema import LearnerRow, Schema
-from dfdt.settings import Settings
+from dfdt.settings import DEFAULT_ALGORITHM, Settings
 
 DEFAULT_RAM = 32 * 1024
 MAX_RAM = 1024**3
@@ -67,6 +68,8 @@ def plan_bytes(
     """The most that fits. Given `least`, it has the same parts, and pools that are no smaller."""
     shape = _checked_shape(schema, settings, ram)
     key = (shape, settings.forest_switches, ram, least)
+    if shape.watches:
+        return _cached(key, lambda: _plan_examples(shape, settings, ram, least))
     if least is None:
         return _cached(key, lambda: _plan(shape, settings, ram))
     plan = _cached(key, lambda: _fill(shape, settings, ram, least))
@@ -83,7 +86,8 @@ def plan_as_stated(schema: Schema, settings: Settings, ram: int, layout: Layout)
     shape = _checked_shape(schema, settings, ram)
     fewest = forest.trees_to_cover(shape.features) if settings.forest else 0
     if (
-        (layout.pools is None) != (settings.forest == "random")
+        (layout.pools is None) != (settings.forest == "random" or shape.watches)
+        or (shape.watches and layout.examples < FEWEST_EXAMPLES)
         or (layout.weak_pools is None) != (settings.forest is None)
         or layout.weak_trees < fewest
         or (layout.advisers and not shape.advisers)
@@ -102,6 +106,10 @@ def _checked_shape(schema: Schema, settings: Settings, ram: int) -> Shape:
     if ram > MAX_RAM:
         raise UserError(f"A budget of {ram:,} bytes is over the limit. Give at most 1024M.")
     shape = Shape.of(LearnerRow.of(schema), settings)
+    if schema.watches:
+        if settings.algorithm != DEFAULT_ALGORITHM or settings.forest:
+            raise UserError("An anomaly detector has no tree to choose. Use the default algorithm.")
+        return AnomalyShape.like(shape)
     if settings.grace_period > shape.variant.heaviest_leaf // 2:
         raise UserError(
             "A leaf of a compact tree, as in dfdt-edge or regression, can't wait that long. "
@@ -136,6 +144,22 @@ def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
         f"A budget of {ram:,} bytes is too small for these features and classes. The minimum "
         f"is {planned.state_bytes} bytes: give --ram {planned.state_bytes} or more."
     )
+
+
+def _plan_examples(shape: Shape, settings: Settings, ram: int, least: Layout | None) -> BytePlan:
+    def with_room(examples: int) -> BytePlan:
+        return _lay_out(shape, settings, Layout(False, None, examples=examples))
+
+    fewest = max(least.examples if least else 0, FEWEST_EXAMPLES)
+    smallest = with_room(fewest).state_bytes
+    if smallest > ram:
+        raise UserError(
+            f"A budget of {ram:,} bytes is too small for these features. The minimum "
+            f"is {smallest} bytes: give --ram {smallest} or more."
+        )
+    each = _types(replace(shape, examples=fewest), None).sizeof("dfdt_example_t")
+    affordable = fewest + (ram - smallest) // 4 * 4 // each  # the state is padded to 4 bytes
+    return with_room(max(min(examples_wanted(ram), affordable), fewest))
 
 
 def _count_examples(shape: Shape, ram: int) -> int:
@@ -223,6 +247,8 @@ def _fill(shape: Shape, settings: Settings, ram: int, least: Layout) -> BytePlan
 
 def _lay_out(whole: Shape, settings: Settings, layout: Layout) -> BytePlan:
     whole = _with_parts(whole, layout)
+    if whole.watches:
+        return _finish(whole, None, [], layout)
     if layout.weak_pools is None:
         assert layout.pools
         return _finish(whole, layout.pools, _pool_parts(whole, layout.pools), layout)
@@ -281,9 +307,13 @@ def _finish(
 ) -> BytePlan:
     ffi = _types(shape, pools)
     total, saved = ffi.sizeof("dfdt_t"), ffi.sizeof("dfdt_state_t")
-    if layout.advisers:
+    if layout.examples:
         pooled.append(Part("kept examples", layout.examples, ffi.sizeof("dfdt_examples_t")))
-    shared = Part("shared by all leaves", 1, saved - sum(part.bytes for part in pooled))
+    shared = Part(
+        "settings and counts" if shape.watches else "shared by all leaves",
+        1,
+        saved - sum(part.bytes for part in pooled),
+    )
     scratch = Part("scratch", 1, total - saved)
     layout = replace(layout, scratch_bytes=scratch.bytes)
     return BytePlan(shape, pools, total, saved, (*pooled, shared, scratch), layout)

@@ -46,10 +46,11 @@ class Shape(Switches):
     classes: int
     classify: bool
     linear: bool
-    examples: int = 0  # the room for them, if it has advisers
+    examples: int = 0  # the room for them, if it keeps any
 
     is_member: bool = False
     members: tuple[()] = ()  # a single tree has none
+    watches = False  # for anomalies, with no tree
 
     @classmethod
     def of(cls, row: LearnerRow, settings: Settings) -> "Shape":

@@ -106,7 +106,7 @@ def open_table(
             with open_source(path, told) as source:
                 roles = assign_roles(source, told, is_for_model=schema is not None)
                 rows = _read(source, roles, Style(source, told.missing), spool, side_spool, on_rows)
-            table = _finish(source, roles, spool, side_spool, rows)
+            table = _finish(source, roles, spool, side_spool, rows, told.task == "anomaly")
         except UserError as error:
             raise UserError(f"{'standard input' if path == STDIN else path}: {error}") from None
         yield replace(table, schema=schema) if schema else table
@@ -147,7 +147,9 @@ def _read(
     return rows
 
 
-def _finish(source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, rows: int) -> Table:
+def _finish(
+    source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, rows: int, watches: bool
+) -> Table:
     outcomes = [column.finish() for column in roles.features.values()]
     features = {at: outcome.feature for at, outcome in enumerate(outcomes) if outcome.feature}
     recodes = {
@@ -162,7 +164,7 @@ def _finish(source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, row
             f"Always 0 or always 1, so taken for flags: {listing(idle)}. Give --numeric for any "
             "that may hold other values on the device."
         )
-    if roles.label_position is None:
+    if roles.label_position is None and not watches:
         notes.append(
             f"There is no column for the label {quoted(roles.label.name)}, so no row has one. "
             "If it goes by another name here, give that to --label."
@@ -170,5 +172,7 @@ def _finish(source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, row
     if not features:
         raise UserError(" ".join(["no column is left to learn from. Add a feature.", *notes]))
     schema = Schema(tuple(features.values()), roles.label.name, label.classes)
+    if watches:
+        schema = Schema.for_anomalies(schema.features)
     side_columns = {role: side.name for role, side in roles.sides.items()}
     return Table(schema, rows, notes, side_columns, spool, side_spool, list(features), recodes)

@@ -103,6 +103,8 @@ class Estimator:
 
     @classmethod
     def _check_task(cls, schema: Schema) -> None:
+        if schema.watches:
+            raise UserError("The model's task is to find anomalies. Use DFDTAnomalyDetector.")
         if bool(schema.classes) != cls._classify:
             other = "DFDTClassifier" if schema.classes else "DFDTRegressor"
             raise UserError(f"The model's task is to {schema.task}. Use {other}.")

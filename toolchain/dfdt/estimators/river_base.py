@@ -15,7 +15,7 @@ _BORROWED = (
 
 
 def river_base(kind: str) -> Any:
-    """A class whose instances are River's `kind`: "Classifier" or "Regressor".
+    """A class whose instances are River's `kind`, such as "Classifier".
 
     It is registered as one rather than derived from it, because scikit-learn's checks take
     River's `_more_tags` for an obsolete method of their own.

@@ -17,9 +17,18 @@ from dfdt.text import listing
 from dfdt.threads import exclusive
 
 
-def _their_type(name: str, otherwise: type[Any]) -> Any:
+def their_type(name: str, otherwise: type[Any]) -> Any:
     """Code that catches one of scikit-learn's exceptions has imported it."""
     return getattr(sys.modules.get("sklearn.exceptions"), name, otherwise)
+
+
+def require_cells(table: Table) -> None:
+    for count, what in ((table.rows, "sample"), (len(table.columns), "feature")):
+        if not count:
+            raise UserError(
+                f"X has 0 {what}(s) (shape={table.rows, len(table.columns)}) while a minimum "
+                "of 1 is required."
+            )
 
 
 class ScikitEstimator(Estimator):
@@ -58,18 +67,13 @@ class ScikitEstimator(Estimator):
         return self
 
     def _targets(self, table: Table, y: Any, sample_weight: Any) -> tuple[Column, Floats]:
-        for count, what in ((table.rows, "sample"), (len(table.columns), "feature")):
-            if not count:
-                raise UserError(
-                    f"X has 0 {what}(s) (shape={table.rows, len(table.columns)}) while a minimum "
-                    "of 1 is required."
-                )
+        require_cells(table)
         if y is None:
             raise UserError("Learning requires y to be passed, but the target y is None.")
         if np.asarray(y).shape == (table.rows, 1):
             warnings.warn(
                 "A column-vector y was passed when a 1d array was expected. Give y.ravel().",
-                _their_type("DataConversionWarning", UserWarning),
+                their_type("DataConversionWarning", UserWarning),
                 stacklevel=4,
             )
             y = np.asarray(y).ravel()
@@ -91,7 +95,7 @@ class ScikitEstimator(Estimator):
 
     def _rows(self, X: Any) -> Floats:
         if not self._has_learned():
-            error = _their_type("NotFittedError", UntrainedError)
+            error = their_type("NotFittedError", UntrainedError)
             raise error(
                 f"This {type(self).__name__} has learned nothing. Call fit or partial_fit first."
             )

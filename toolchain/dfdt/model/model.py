@@ -248,7 +248,7 @@ class Model:
 
     @property
     def has_novelty(self) -> bool:
-        return bool(self.plan.layout.advisers)
+        return self.plan.layout.examples > 0
 
     def require_novelty(self) -> None:
         if not self.has_novelty:
@@ -274,6 +274,12 @@ class Model:
         stats = self.ffi.new("dfdt_stats_t *")
         self.lib.dfdt_stats(self.c, stats)
         return Stats(*(getattr(stats, field.name) for field in fields(Stats)))
+
+    @property
+    def rows_left_to_learn(self) -> int:
+        """How many more an anomaly detector will take for normal before it only watches."""
+        wanted: int = self.c.state.learning_rows if self.schema.watches else 0
+        return max(wanted - self.stats().rows_learned, 0)
 
     @property
     def fitted_tables(self) -> bytes:

@@ -15,8 +15,8 @@ from dfdt.model.relayout import copy_fields, fields_of
 from dfdt.schema import Vocabulary
 from dfdt.settings import Settings
 
-# Switches that size scratch alone.
-_HARMLESS_SWITCHES = ("n_splits",)
+# Switches that size scratch alone, or only say how a model starts.
+_HARMLESS_SWITCHES = ("n_splits", "learning_rows")
 
 
 def fixed_settings(settings: Settings) -> dict[str, Any]:
@@ -66,6 +66,8 @@ def _in_use(layout: Layout, state: NDArray[Any]) -> Layout:
             pools.index_type,
         )
 
+    if layout.weak_pools is None and layout.pools is None:  # an anomaly detector
+        return replace(layout, examples=int(state["examples"]["count"].item()))
     if layout.weak_pools is None:
         return replace(layout, pools=layout.pools and reached(layout.pools, state))
     return replace(

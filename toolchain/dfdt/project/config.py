@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 PROJECT_FILE = Path("dfdt.toml")
 DEFAULT_TARGET = "esp32"
-TASKS = ("classify", "regress")
+TASKS = ("classify", "regress", "anomaly")
 
 _TOP: dict[str, Any] = {"data": str, "target": str, "ram": str | int, "algorithm": str}
 _SIDE_COLUMNS = {
@@ -50,6 +50,8 @@ class ModelOptions:
 
     def over(self, base: "ModelOptions") -> "ModelOptions":
         hints = dict(base.hints)
+        if hints.get("task") == "anomaly":
+            hints.pop("label", None)  # it has none, whatever column is to be left out
         if "label" in hints and self.hints.get("label", hints["label"]) != hints["label"]:
             hints.pop("task", None)
             hints.pop("classes", None)
@@ -79,6 +81,8 @@ class Project:
     def schema(self) -> Schema | None:
         """The schema, if enough of it is written out to do without a data file."""
         hints = self.options.hints
+        if hints.get("task") == "anomaly" and "features" in hints:
+            return Schema.for_anomalies(hints["features"])
         regress = hints.get("task") == "regress"
         if "features" not in hints or not (regress or "classes" in hints):
             return None
@@ -177,12 +181,12 @@ def project_text(project: Project, schema: Schema) -> str:
         "[file]",
         *(f"{key} = {_toml(options.hints[key])}" for key in _FILE if key in options.hints),
         "",
-        "# What is predicted. The task is classify or regress.",
+        "# What is predicted. The task is classify, regress or anomaly.",
         "[label]",
         f"column = {_toml(schema.label)}",
         f"task = {_toml(schema.task)}",
     ]
-    if schema.classes:
+    if schema.classes and not schema.watches:
         lines += [
             f"classes = {_toml(schema.classes.names)}",
             "# How many classes fit, counting those that first appear later.",

@@ -8,13 +8,15 @@ from typing import Protocol
 import numpy as np
 
 from dfdt.data import Batch, Table
+from dfdt.errors import UserError
 from dfdt.evaluation.scores import Labels
 from dfdt.evaluation.simulation import Labelling, Simulation, simulate
 from dfdt.model import Model
 from dfdt.project.listener import Listener
-from dfdt.schema import Schema
+from dfdt.schema import ANOMALY, NORMAL, Schema
 from dfdt.text import listing
 from dfdt.training import folds
+from dfdt.training.anomaly import learn_normal
 from dfdt.training.rows import Rows, gather
 from dfdt.training.trainer import HeldOut, train
 
@@ -40,6 +42,9 @@ class Learned:
     """A test file may name classes that the model has never met."""
     caveats: list[str] = field(default_factory=list)
     """What to know before trusting the score."""
+    flagged: float | None = None
+    flagged_in_test: float | None = None
+    """The shares of rows that an anomaly detector calls anomalies."""
 
 
 def learn(
@@ -53,6 +58,8 @@ def learn(
     watcher: Watcher | None = None,
 ) -> Learned:
     """Train a blank model at the desk, or else teach any model the rows `in_order`."""
+    if model.schema.watches:
+        return tested(_learn_normal(model, table, listener, in_order), test)
     if in_order:
         with listener.progress("Learning", table.rows) as advance:
 
@@ -86,9 +93,41 @@ def learn(
     return tested(learned, test)
 
 
+def _learn_normal(model: Model, table: Table, listener: Listener, in_order: bool) -> Learned:
+    """Every row is normal, unless its verdict says that it is not."""
+    started, caveats = time.perf_counter(), []
+
+    def batches() -> Iterator[Rows]:
+        for (x, y), sides in zip(table.batches(), table.sides(), strict=True):
+            yield Rows.of(x, np.full_like(y, NORMAL), y != ANOMALY, sides["group"])
+
+    if not (count := sum(map(len, batches()))):
+        raise UserError("Every row is marked as an anomaly. Add normal ones to learn from.")
+    if in_order:
+        with listener.progress("Learning", count) as advance:
+            for rows in batches():
+                advance(len(model.run(rows.x, rows.y)))
+    else:
+        normality = learn_normal(model, gather(batches, False))
+        model = normality.model
+        if normality.fault_share:
+            caveats.append(
+                f"{normality.fault_share:.2%} of the rows lie far from the rest, and were taken "
+                "for faults. If they are normal, teach them with `train --model`."
+            )
+    learned = Learned(model, count, time.perf_counter() - started, caveats=caveats)
+    return replace(learned, flagged=_share_flagged(model, table))
+
+
+def _share_flagged(model: Model, table: Table) -> float:
+    return sum(int((model.predict(x) == ANOMALY).sum()) for x, _ in table.batches()) / table.rows
+
+
 def tested(learned: Learned, test: Table | None) -> Learned:
     if not test:
         return learned
+    if learned.model.schema.watches:
+        return replace(learned, flagged_in_test=_share_flagged(learned.model, test))
     model, rows = learned.model, labelled_rows(test)
     held_out = HeldOut("test", rows, model.predict(rows.x), [(model, rows)])
     return replace(learned, held_out=held_out, held_out_schema=test.schema)

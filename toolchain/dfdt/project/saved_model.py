@@ -46,7 +46,7 @@ def _own_options(model: "Model") -> ModelOptions:
 def _more_class_room(model: "Model") -> int:
     """dfdt.toml's room, if that is for the model's label and more than it has. Otherwise 0."""
     hints, schema = read_project().options.hints, model.schema
-    if not schema.classes or "classes" not in hints:
+    if not schema.classes or schema.watches or "classes" not in hints:
         return 0
     room: int = hints["classes"].capacity
     is_same_label = hints.get("label", schema.label).casefold() == schema.label.casefold()

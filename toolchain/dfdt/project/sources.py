@@ -90,7 +90,7 @@ def open_test(
         return
     listener.say(f"Testing on {path}.")
     with open_data(path, options, copy.deepcopy(schema), listener) as table:
-        if not any(np.isfinite(y).any() for _, y in table.batches()):
+        if not schema.watches and not any(np.isfinite(y).any() for _, y in table.batches()):
             raise UserError(f"No row of {path} has a label. Give --test a file with labels.")
         yield table
 

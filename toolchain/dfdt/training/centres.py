@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from dfdt.model import Floats, Model
 from dfdt.model.relayout import fields_of
@@ -21,8 +21,13 @@ UNFAMILIAR_SHARE = 0.01
 USUAL_TIGHTNESS, MOST_SUPPORT, UNSET_GAIN, FARTHEST_CODE = 64, 31, 2.0**100, 127
 
 
-def place_centres(model: Model, rows: Rows, share: float = CENTRES_SHARE) -> None:
-    """Replace the model's examples. Its threshold is then that of these rows."""
+def place_centres(
+    model: Model, rows: Rows, share: float = CENTRES_SHARE, zoom: ArrayLike = 1
+) -> None:
+    """Replace the model's examples. Its threshold is then that of these rows.
+
+    `zoom` makes each feature's unit so many times finer.
+    """
     from scipy.cluster.vq import kmeans2
 
     classify = model.learner_row.classes is not None
@@ -33,6 +38,8 @@ def place_centres(model: Model, rows: Rows, share: float = CENTRES_SHARE) -> Non
     classes = rows.y.astype(np.intp) if classify else np.zeros(len(rows), np.intp)
     axes = examples["axes"]
     axes["origin"], axes["gain"] = np.transpose([_axis(values, classes) for values in rows.x.T])
+    gains = axes["gain"]
+    axes["gain"] = np.where(gains < UNSET_GAIN, np.minimum(gains * zoom, UNSET_GAIN / 4), gains)
     axes["gap_code"] = np.where(has_gaps, 0, -FARTHEST_CODE)
     codes = np.empty(rows.x.shape, np.int8)
     model.lib.desk_encode(model.c, _c(model, rows.x), len(rows), _c(model, codes))

@@ -20,7 +20,7 @@ from dfdt.text import quoted
 _MANY = 256  # more distinct numbers than this are a quantity, unless the name says otherwise
 _MIN_ROWS_PER_CLASS = 5
 _SMOOTH = 0.7
-_CLASS_NAME = re.compile(r"(.*[_ ])?(class|label|category)([_ ]?id)?", re.IGNORECASE)
+CLASS_NAME = re.compile(r"(.*[_ ])?(class|label|category)([_ ]?id)?", re.IGNORECASE)
 
 
 class LabelOutcome(NamedTuple):
@@ -91,7 +91,7 @@ class Label:
         values = {name: n.value for name, n in numbers.items() if n.value is not None}
         if any(value % 1 > 0 for value in values.values()):
             return len(values) > FEW or not any(number.unit for number in numbers.values())
-        if len(values) <= FEW or _CLASS_NAME.fullmatch(self.name):
+        if len(values) <= FEW or CLASS_NAME.fullmatch(self.name):
             return False
         if len(values) > min(_MANY, counts.total() / _MIN_ROWS_PER_CLASS):
             return True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dfdt.data.hints import SIDE_ROLES, Hints
 from dfdt.data.inference.columns import Column
 from dfdt.data.inference.identifiers import Identifier
-from dfdt.data.inference.label import Label
+from dfdt.data.inference.label import CLASS_NAME, Label
 from dfdt.data.inference.nominal import KnownNames, NewNames
 from dfdt.data.inference.numeric import Numbers
 from dfdt.data.inference.side import SideColumn
@@ -15,10 +15,11 @@ from dfdt.data.readers.layout import ROW_NAMES
 from dfdt.data.source import Source, placeholder
 from dfdt.data.spelling import category_name, tidy
 from dfdt.errors import UserError
-from dfdt.schema import MAX_FEATURES, Feature, Kind, Vocabulary
+from dfdt.schema import MAX_FEATURES, VERDICT, VERDICTS, Feature, Kind, Vocabulary
 from dfdt.text import listing, quoted
 
 _UNDECLARED = "is not among the values that the file declares for it. Mend the row or the header."
+_NO_VERDICT = "is neither normal nor anomaly. Mend the row, or rename the column."
 _NO_ROOM = (
     "is a new class, and the model has no room for more. Raise `room` under [label] in dfdt.toml: "
     "a saved model keeps what it has learned."
@@ -63,7 +64,7 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
             f"it has {len(source.names):,} columns; the limit is {MAX_FEATURES:,} features."
         )
     names = _names(source, hints)
-    if len(names) < 2 and hints.features is None:
+    if len(names) < 2 and hints.features is None and hints.task != "anomaly":
         raise UserError(
             "it has only one column, and a feature and a label take two. If there are more, name "
             "what separates them with --delimiter."
@@ -75,7 +76,10 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
     kinds = {positions.require(name): kind for name, kind in hints.kinds.items()}
 
     label_position: int | None
-    if hints.label is None:
+    if hints.task == "anomaly":
+        label_position = positions.find(VERDICT)
+        ignored |= _labels_to_leave_out(hints, positions, names, source.notes) - kinds.keys()
+    elif hints.label is None:
         label_position = max(set(range(len(names))) - ignored, default=len(names) - 1)
     elif hints.label_column or not is_for_model:
         label_position = positions.require(hints.label_column or hints.label)
@@ -111,6 +115,23 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
 
     label_name = hints.label or "" if label_position is None else names[label_position]
     return Roles(features, _label(label_name, source, hints), label_position, sides)
+
+
+def _labels_to_leave_out(
+    hints: Hints, positions: _Positions, names: list[str], notes: list[str]
+) -> set[int]:
+    """An anomaly detector must not read a label, which its device will not have."""
+    if (named := hints.label_column or hints.label or VERDICT) != VERDICT:
+        found = {positions.require(named)}
+    elif hints.features is None:
+        found = {at for at, name in enumerate(names) if CLASS_NAME.fullmatch(name)}
+        found -= {positions.require(name) for name in (*hints.kinds, *hints.ignore)}
+    else:
+        found = set()
+    if found:
+        left_out = listing(names[at] for at in sorted(found))
+        notes.append(f"Left out {left_out}: a label is no feature (--nominal keeps it).")
+    return found
 
 
 def _sides(
@@ -177,6 +198,8 @@ def _inferred(position: int, source: Source) -> Column:
 def _label(name: str, source: Source, hints: Hints) -> Label:
     numbers = Numbers(Kind.NUMERIC, is_label=True)
     values = source.declared.get(name)
+    if hints.task == "anomaly":
+        return Label(name, KnownNames(Vocabulary(VERDICTS), name, _NO_VERDICT, admits=False), None)
     if hints.task == "regress":
         return Label(name, None, numbers)
     if hints.classes:
