@@ -236,6 +236,7 @@ class Shape(Switches):
             "split/children": True,
             "recycling": True,
             **{f"split/{part}": self.cuts for part in ("cuts", "isolation", "probe")},
+            "split/graft": self.cuts and self.numbers,
             "growth": True,
             f"drift/{self.drift_detector}": self.drift_detector,
             "drift/recovery": self.drift_detector,

@@ -1,0 +1,56 @@
+"""Made-up streams with obvious answers, from benchmarks/blind_spots.py."""
+
+import numpy as np
+import pytest
+
+import blind_spots
+from blind_spots import CASES, FAULT, NUMBERS, case, make
+
+# At 6 deviations, even the threshold with the fewest errors catches only 93 to 99%, of 95 faults.
+LOWER_BARS = {
+    "0.10% faults at 6 deviations": 90,
+    "0.01% faults at 6 deviations": 90,
+    "stuck at 65535, slanted boundary": 92,
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_obvious_answer_is_found(name):
+    each = make(name)
+    model = each.stream.model()
+    answers = model.run(each.stream.x, each.stream.y)
+    assert each.score(answers) >= LOWER_BARS.get(name, 95)
+    assert model.check()
+    if "faults" in name:
+        is_fault = each.stream.y == FAULT
+        assert np.sum(answers[~is_fault] == FAULT) <= 0.1 * is_fault.sum()
+
+
+@pytest.mark.parametrize(
+    "name", ["0.10% faults at 1000 deviations", "faults in a busy stream", "XOR of numbers"]
+)
+def test_it_is_kept_once_labels_stop(name):
+    taught, later = make(name).stream, make(name, seed=1)
+    model = taught.model()
+    model.run(taught.x, taught.y)
+    assert later.score(model.run(later.stream.x, np.full(len(later.stream.y), np.nan))) >= 95
+
+
+@pytest.mark.parametrize("share", [0.001, 0.05, 0.5])
+@pytest.mark.parametrize("tails", ["normal", "laplace"])
+def test_noise_does_not_fill_the_pool(share, tails):
+    random = np.random.default_rng(0)
+    x = getattr(random, tails)(size=(300_000, NUMBERS))
+    stream = case(x, random.random(len(x)) < share, slice(None)).stream
+    model = stream.model()
+    model.run(stream.x, stream.y)
+    assert model.stats().nodes < model.stats().node_capacity / 10
+
+
+def test_an_isolated_class_can_change_its_meaning():
+    stream = blind_spots.rare_fault(np.random.default_rng(0), 0.001, 100).stream
+    model = stream.model()
+    model.run(stream.x, stream.y)
+    is_fault = stream.y == FAULT
+    answers = model.run(stream.x, is_fault.astype(np.float32))
+    assert np.mean(answers[is_fault][5:] == 1) >= 0.95
