@@ -43,7 +43,7 @@ def case(x, y, scored, kinds=(Kind.NUMERIC,) * NUMBERS) -> Case:
 
 
 def rare_fault(random, share, deviations, burst=1, both_ways=False, is_busy=False) -> Case:
-    """Scored on the faults after the first five. A busy stream has two more classes that overlap."""
+    """Scored on the faults after the first five. A busy stream has two classes that overlap."""
     rows = round(max(100, 10 * burst) / share)
     x = random.normal(size=(rows, NUMBERS))
     y = (x[:, 0] + x[:, 1] + random.normal(size=rows) > 0) * int(is_busy)
