@@ -78,10 +78,7 @@ class Panel:
         lines = [
             *self._row_lines(width),
             f"recent    {_score(status)}{_cost(status)}",
-            f"pools     nodes {_gauge(status['nodes'], status['node_capacity'])}  "
-            f"statistics {_gauge(status['records'], status['record_capacity'])}",
-            f"model     {_rows(status)} learned, {counted(status['splits'], 'split')}, "
-            f"{counted(status['drifts'], 'drift')}, {counted(status['evictions'], 'eviction')}",
+            *(_tree_lines(status) if status["node_capacity"] else self._detector_lines(status)),
             f"board     {self._board_line(status)}",
         ]
         if (label := self._latest.get("labelling", {}).get("label")) is not None:
@@ -106,6 +103,16 @@ class Panel:
             lines.append(f"taught    row {late['number']:,}: {_verdict(late)}")
         return lines
 
+    def _detector_lines(self, status: Event) -> list[str]:
+        row = self._latest.get("row")
+        doing = (
+            "" if not row else ", watching" if row["prediction"] else ", LEARNING what is normal"
+        )
+        return [
+            f"examples  {_gauge(status['records'], status['record_capacity'])}",
+            f"model     {_rows(status)} learned{doing}",
+        ]
+
     def _board_line(self, status: Event) -> str:
         parts = [
             "connected" if self._connected else "DISCONNECTED",
@@ -117,6 +124,15 @@ class Panel:
         if self._dropped:
             parts.append(f"{counted(self._dropped, 'row')} unreported")
         return ", ".join(parts)
+
+
+def _tree_lines(status: Event) -> list[str]:
+    return [
+        f"pools     nodes {_gauge(status['nodes'], status['node_capacity'])}  "
+        f"statistics {_gauge(status['records'], status['record_capacity'])}",
+        f"model     {_rows(status)} learned, {counted(status['splits'], 'split')}, "
+        f"{counted(status['drifts'], 'drift')}, {counted(status['evictions'], 'eviction')}",
+    ]
 
 
 def _rows(event: Event, key: str = "rows_learned") -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from device import ask, build_model, running
+from device import build_model, running
 from dfdt.schema import ANOMALY, NORMAL
 from dfdt.training.anomaly import learn_normal
 from dfdt.training.rows import Rows
@@ -25,4 +25,3 @@ def test_learning_watching_and_teaching_are_bit_exact(chip, network_namespaces, 
                 device.write_model(model)
             outcome = TwinCheck(device, model.copy(), lambda: [(x, y)]).run()
             assert (outcome.rows, outcome.mismatches, outcome.state_matches) == (600, 0, True)
-            print("COST", chip, device.status().records, ask(device, x[:20])[1].max())

@@ -1,17 +1,22 @@
+import copy
 import doctest
 import pickle
 import random
 
 import numpy as np
 import pytest
-from river import base, checks
+from river import base, checks, datasets
 from sklearn.utils.estimator_checks import check_estimator
 
 from dfdt import DFDTAnomalyDetector, DFDTClassifier, UserError
 from learner.test_anomaly import FAULT, machine
 
 
-def test_rivers_checks_pass_with_none_skipped():
+def test_rivers_checks_pass_with_none_skipped(monkeypatch):
+    # They would download a data set.
+    rows = [(dict(zip("abcd", row, strict=True)), 0) for row in machine(1000, 0, [0]).tolist()]
+    rows[50::100] = [(x | {"d": 9.0 + at}, 1) for at, (x, _) in enumerate(rows[50::100])]
+    monkeypatch.setattr(datasets.CreditCard, "__iter__", lambda self: iter(copy.deepcopy(rows)))
     random.seed(0)
     assert isinstance(DFDTAnomalyDetector(), base.AnomalyDetector)
     checks.check_estimator(DFDTAnomalyDetector())

@@ -12,7 +12,15 @@ from dfdt.settings import settings_for
 from dfdt.training.anomaly import learn_normal
 from dfdt.training.rows import Rows
 from learner.cases import schema_of, spoil, stream
-from learner.test_generated_c import DRIVER, SANITIZE, STRICT, compile_in, write_library
+from learner.test_generated_c import (
+    DRIVER,
+    SANITIZE,
+    STRICT,
+    assert_driver_matches_host,
+    compile_in,
+    drifting_rows,
+    write_library,
+)
 
 MODES = np.array([[0, 0, 0, 0], [20, 10, 0, 0], [0, 30, 15, 0], [40, 40, 40, 0]])
 UNITS = np.array([1, 1e-3, 50, 1])
@@ -112,11 +120,13 @@ def test_the_least_budget_is_exact():
 
 
 @pytest.mark.parametrize("kinds", ["nnnn", "nfcn", "c"])
-def test_the_c_compiles_strictly(kinds, tmp_path):
-    model = detector(kinds, learning_rows=100)
-    watch(model, spoil(*stream(kinds, 2, 200))[0])
-    units = write_library(model, tmp_path)
+def test_the_c_is_clean_and_survives_damage(kinds, tmp_path, program):
+    model = detector(kinds, 2048, learning_rows=100)
+    watch(model, spoil(*stream(kinds, 2, 50))[0])
+    sources = write_library(model, tmp_path)
     for name, text in render_predict_only(model, "only").items():
         (tmp_path / name).write_text(text)
-    for compiler in ("gcc", "clang"):
-        compile_in(tmp_path, compiler, *STRICT, "-c", *units, "only.c", "only_start.c")
+    for compiler in ("gcc", "clang-22"):
+        compile_in(tmp_path, program(compiler), *STRICT, "-c", *sources, "only.c", "only_start.c")
+    compile_in(tmp_path, program("clang-22"), *SANITIZE, "-I.", *sources, DRIVER, "-o", "driver")
+    assert_driver_matches_host(tmp_path, model, *drifting_rows(kinds, 2, 0), "0", "300")

@@ -13,6 +13,7 @@ from dfdt.training.rows import Rows, gather
 
 # Of the room for examples. The rest is for modes that are taught later.
 CENTRES_SHARE = 0.6
+ROWS_PER_CENTRE = 15
 MOST_ROWS, MOST_NEIGHBOURS = 20_000, 1000
 # Fewer rows than this share, far from the rest, are a fault in the file and not a mode.
 LEAST_MODE_SHARE = 0.03
@@ -36,6 +37,7 @@ def learn_normal(blank: Model, rows: Rows) -> Normality:
     """A model like `blank` that only watches. It flags about 1 in 100 rows that were held out."""
     count = len(rows)
     rows = gather(lambda: [rows], False, MOST_ROWS)
+    share = min(CENTRES_SHARE, count / ROWS_PER_CENTRE / blank.plan.layout.examples)
     is_number = [feature.kind is Kind.NUMERIC for feature in blank.learner_row.columns]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="scipy|dfdt")  # a cluster or a column may be empty
@@ -45,7 +47,7 @@ def learn_normal(blank: Model, rows: Rows) -> Normality:
 
         def fit(kept: folds.Mask) -> Model:
             model = blank.copy()
-            centres.place_centres(model, rows[kept].shuffled(), CENTRES_SHARE, zoom)
+            centres.place_centres(model, rows[kept].shuffled(), share, zoom)
             model.c.state.learning_rows, model.c.state.rows_learned.low = 0, count
             return model
 
