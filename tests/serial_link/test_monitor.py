@@ -5,7 +5,9 @@ import pytest
 
 from dfdt.data import open_table
 from dfdt.errors import UserError
+from dfdt.model import Model
 from dfdt.schema import Feature, Schema, Vocabulary
+from dfdt.settings import settings_for
 from dfdt_host.console import obey
 from dfdt_host.display import Panel, describe
 from dfdt_host.monitor import Monitor
@@ -66,6 +68,13 @@ def test_rows_come_with_names_and_the_rolling_accuracy_is_theirs():
     right = sum(row["prediction"] == row["label"] for row in before)
     assert status["rolling_accuracy"] == pytest.approx(right / 200)
     assert f"accuracy {right / 200:.1%} over 200 labels, 1,000.0 microseconds" in watch.screen()
+
+
+def test_a_detector_shows_that_it_is_learning_and_then_that_it_watches():
+    schema = Schema.for_anomalies(small_model().schema.features)
+    watch = Watch(sampling_board(Model(schema, settings_for("dfdt-edge", {"learning_rows": 60}))))
+    assert "learned, LEARNING what is normal" in watch.run(2).screen()
+    assert "60 rows learned, watching" in watch.run(10).screen()
 
 
 def test_a_board_with_no_sensor_code_says_once_where_it_goes():

@@ -3,14 +3,19 @@
 import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from dfdt.cli._report import describe_model
 from dfdt.cli.common import json_option, print_json, say
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.outputs import check_picture_output, is_model_file, refuse_to_overwrite
-from dfdt.text import counted, printable
+from dfdt.text import counted, listing, printable
+
+if TYPE_CHECKING:
+    from dfdt.model import Model
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -71,6 +76,11 @@ def command(
 
     _check_files(source, svg)
     model = Model.load(source)
+    if model.schema.watches:
+        if svg:
+            model.schema.refuse_anomalies("--svg")
+        _inspect_detector(model, pairs, as_json)
+        return
     trees = trees_of(model)
     if number > len(trees):
         raise UserError(f"The model has {counted(len(trees), 'tree')}. Give a lower --tree.")
@@ -95,6 +105,20 @@ def command(
     if svg:
         write_atomically(svg, draw(tree, nodes, why.visited if why else ()))
         say(f"\nWrote {printable(str(svg))}.")
+
+
+def _inspect_detector(model: "Model", pairs: tuple[str, ...], as_json: bool) -> None:
+    from dfdt.inspection.anomaly import detector_json, verdict_json, verdict_lines
+    from dfdt.inspection.row import parse_row
+
+    verdict = verdict_json(model, parse_row(model.schema, pairs)) if pairs else None
+    if as_json:
+        print_json(detector_json(model) | ({"prediction": verdict} if verdict else {}))
+    elif verdict:
+        say("\n".join(verdict_lines(verdict)))
+    else:
+        features = listing(feature.name for feature in model.schema.features)
+        say(f"An anomaly detector on {features}.\n{describe_model(model)}")
 
 
 def _check_files(source: Path, svg: Path | None) -> None:

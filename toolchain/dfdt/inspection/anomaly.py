@@ -1,9 +1,11 @@
 """An inspection of an anomaly detector, which has no tree to show."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
-from dfdt.model import Model
+from dfdt.model import Floats, Model
+from dfdt.schema import VERDICTS
 
 
 def detector_json(model: Model) -> dict[str, Any]:
@@ -19,3 +21,14 @@ def detector_json(model: Model) -> dict[str, Any]:
         "rows_left_to_learn": model.rows_left_to_learn,
         "examples": stats.records,
     }
+
+
+def verdict_json(model: Model, row: Floats) -> dict[str, Any]:
+    """There is no answer while the model is still learning."""
+    answer, _, novelty = (float(column[0]) for column in model.assess([row]))
+    return {"answer": None if math.isnan(answer) else VERDICTS[int(answer)], "novelty": novelty}
+
+
+def verdict_lines(verdict: dict[str, Any]) -> list[str]:
+    answer = verdict["answer"] or "none, as the model is still learning what is normal"
+    return [f"Answer: {answer}", f"Novelty: {verdict['novelty']:.2f}; over 1 is unfamiliar"]
