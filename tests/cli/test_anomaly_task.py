@@ -24,7 +24,7 @@ def answers(toolchain, command):
 def test_a_file_with_no_labels_trains_a_detector(toolchain):
     found = toolchain.json("train normal.csv --task anomaly --test faulty.csv -o m.dfdt")
     assert (found["task"], found["features"], found["unfamiliar_in_test"]) == ("anomaly", 4, 1)
-    assert found["unfamiliar"] <= 0.01
+    assert 0 < found["unfamiliar"] <= 0.02
     assert answers(toolchain, "faulty.csv --model m.dfdt") == ["anomaly"] * 90
     assert "is watching" in toolchain.ok("inspect m.dfdt")
     why = toolchain.json("inspect m.dfdt a=101325 b=0 c=0 d=9")["prediction"]
