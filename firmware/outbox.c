@@ -5,7 +5,7 @@
 #include "port.h"
 #include "sensors.h"
 
-#define REPORT_BYTES FRAME_BYTES(1u + sizeof(report_t) + DFDT_FEATURES * sizeof(float))
+#define REPORT_BYTES FRAME_BYTES(2u + sizeof(report_t) + DFDT_FEATURES * sizeof(float))
 #define TEXT_BYTES 256u
 
 /* Two reports, since one sample can bring a late label with it. */

@@ -96,11 +96,13 @@ typedef struct {
     uint32_t ticks;
 } answer_t;
 
-/* Follows PACKET_SAMPLE or PACKET_LATE_LABEL, and is followed by the row. */
+/* Follows PACKET_SAMPLE or PACKET_LATE_LABEL, and is followed by a byte that is 1 if the row wants
+ * a label, and then by the row. */
 typedef struct {
     uint32_t number;
     dfdt_label_t prediction, label;
     uint32_t ticks;
+    float confidence, novelty;
 } report_t;
 
 #endif

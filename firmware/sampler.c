@@ -20,6 +20,7 @@ static recent_t recent[RECENT];
 static size_t next_place, remembered;
 static uint32_t count, period, sampled_at, rows_before_boot;
 static bool reporting, lacks_sensors;
+static dfdt_asker_t asker = {.share = 0.05f};
 
 static bool is_label(dfdt_label_t label) {
 #if DFDT_REGRESSION
@@ -32,10 +33,12 @@ static bool is_label(dfdt_label_t label) {
 static void report(uint8_t kind, const sample_t *sample, dfdt_label_t label, uint32_t ticks) {
     if (!reporting)
         return;
-    report_t fields = {sample->number, sample->prediction, label, ticks};
-    uint8_t head[1 + sizeof fields];
+    report_t fields = {sample->number, sample->prediction, label,
+                       ticks,          sample->confidence, sample->novelty};
+    uint8_t head[2 + sizeof fields];
     head[0] = kind;
     memcpy(head + 1, &fields, sizeof fields);
+    head[1 + sizeof fields] = sample->wants_label;
     frame_send(head, sizeof head, sample->row, sizeof sample->row, OUTBOX_REPLY_BYTES);
 }
 
@@ -65,6 +68,10 @@ void app_learn(sample_t *sample, dfdt_label_t label) {
         original->labelled_late = true;
 }
 
+void app_ask_for_labels(float share) {
+    asker.share = share;
+}
+
 bool app_no_sensors(void) {
     lacks_sensors = true;
     return false;
@@ -86,6 +93,20 @@ result_t sampler_label(uint32_t number, dfdt_label_t label) {
     return RESULT_OK;
 }
 
+static void answer(sample_t *sample, dfdt_label_t label) {
+    static dfdt_assessment_t assessment; /* with many classes, too large for the stack */
+    if (sample->learned) {
+        dfdt_assess(&app_image.model, sample->row, &assessment);
+        dfdt_step(&app_image.model, sample->row, label);
+    } else {
+        dfdt_observe_and_assess(&app_image.model, sample->row, &sample->ticket, &assessment);
+    }
+    sample->prediction = assessment.answer;
+    sample->confidence = assessment.confidence;
+    sample->novelty = assessment.novelty;
+    sample->wants_label = !sample->learned && dfdt_wants_label(&asker, &assessment);
+}
+
 static bool take_sample(void) {
     sample_t *sample = &recent[next_place].sample;
     dfdt_label_t label = DFDT_NO_LABEL;
@@ -101,9 +122,7 @@ static bool take_sample(void) {
     remembered++;
     sample->learned = is_label(label);
     uint32_t start = port_ticks();
-    sample->prediction = sample->learned
-                             ? dfdt_step(&app_image.model, sample->row, label)
-                             : dfdt_observe(&app_image.model, sample->row, &sample->ticket);
+    answer(sample, label);
     uint32_t ticks = port_ticks() - start;
     sample->stamp = rows_before_boot + start;
     report(PACKET_SAMPLE, sample, sample->learned ? label : DFDT_NO_LABEL, ticks);

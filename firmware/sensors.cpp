@@ -17,6 +17,7 @@ bool sensors_read(float *row, dfdt_label_t *label) {
 }
 
 void sensors_act(const sample_t *sample) {
-    /* Act on sample->prediction. If its label comes later, keep a copy of *sample for app_learn. */
+    /* Act on sample->prediction, and mind its confidence and novelty. If its label comes later,
+     * keep a copy of *sample for app_learn. */
     (void)sample;
 }

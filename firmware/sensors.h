@@ -12,9 +12,12 @@ extern "C" {
 typedef struct {
     float row[DFDT_FEATURES];
     dfdt_label_t prediction;
-    uint32_t number; /* counts from 0 at boot */
-    uint32_t stamp;  /* tells it from a sample of another boot with the same number */
+    float confidence; /* the prediction's probability; NaN for a number */
+    float novelty;    /* over 1 if the row is unfamiliar; NaN if the model keeps no examples */
+    uint32_t number;  /* counts from 0 at boot */
+    uint32_t stamp;   /* tells it from a sample of another boot with the same number */
     bool learned;
+    bool wants_label; /* it has none, and is among those that the model would gain most from */
     dfdt_ticket_t ticket;
 } sample_t;
 
@@ -31,6 +34,8 @@ void sensors_act(const sample_t *sample);
 
 /* Gives a label that came late to a sample that you kept. A sample is learned only once. */
 void app_learn(sample_t *sample, dfdt_label_t label);
+/* Sets the most samples that may want a label, as a share from 0 to 1. It is 0.05 at boot. */
+void app_ask_for_labels(float share);
 /* Saves what was learned now, as before deep sleep. Returns false if the flash failed. It writes
  * nothing unless something was learned, so it can be called at every wake. */
 bool app_checkpoint(void);

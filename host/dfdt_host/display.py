@@ -32,7 +32,7 @@ def _describe(event: Event) -> str | None:
         case "reset":
             return f"Reset: the board restored its checkpoint of {_rows(event, 'rows_restored')}."
         case "row":
-            return f"row {event['number']}: {_verdict(event)}"
+            return f"row {event['number']}: {_verdict(event)}{_assessment(event)}"
         case "label":
             return f"label for row {event['number']}: {_verdict(event)}"
         case "split" | "drift":
@@ -56,6 +56,7 @@ class Panel:
     def __init__(self) -> None:
         self.classes: list[str] = []
         self._latest: dict[str, Event] = {}
+        self._asked: Event = {}  # the last row that wanted a label, until it has one
         self._connected = False
         self._resets = self._dropped = 0
 
@@ -68,6 +69,12 @@ class Panel:
             self.classes.append(event["name"])
         if kind in {"connected", "disconnected"}:
             self._connected = kind == "connected"
+        if kind == "row" and event["wants_label"]:
+            self._asked = event
+        elif kind == "connected" or (
+            kind == "label" and event["number"] == self._asked.get("number")
+        ):
+            self._asked = {}
         self._resets += kind == "reset"
         self._dropped += event["rows"] if kind == "dropped" else 0
 
@@ -91,7 +98,7 @@ class Panel:
             return ["row       none yet"]
         shown = islice(row["features"].items(), width)
         readings = "  ".join(f"{name}={_plain(value)}" for name, value in shown)
-        lines = [f"row       {row['number']:,}: {_verdict(row)}"]
+        lines = [f"row       {row['number']:,}: {_verdict(row)}{_assessment(row)}"]
         lines += textwrap.wrap(
             readings,
             max(width, 20),
@@ -99,6 +106,10 @@ class Panel:
             subsequent_indent=" " * 10,
             max_lines=3,
         )
+        if self._asked:
+            lines.append(
+                f"asked     for the label of row {self._asked['number']:,}: {_verdict(self._asked)}"
+            )
         if late := self._latest.get("label"):
             lines.append(f"taught    row {late['number']:,}: {_verdict(late)}")
         return lines
@@ -146,6 +157,17 @@ def _plain(value: str | float | None) -> str:
 def _verdict(event: Event) -> str:
     told = "" if event["label"] is None else f", was {_plain(event['label'])}"
     return f"predicted {_plain(event['prediction'])}{told}"
+
+
+def _assessment(row: Event) -> str:
+    parts = []
+    if row["confidence"] is not None and row["prediction"] is not None:
+        parts.append(f"{row['confidence']:.0%} sure")
+    if row["novelty"] is not None:
+        parts.append(f"novelty {row['novelty']:.2f}" + " UNFAMILIAR" * (row["novelty"] > 1))
+    if row["wants_label"]:
+        parts.append("wants a label")
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def _score(status: Event) -> str:

@@ -178,6 +178,9 @@ class Monitor:
             features=features,
             prediction=self._value(report.prediction, classes),
             label=self._value(report.label, classes),
+            confidence=self._value(report.confidence, None),
+            novelty=self._value(report.novelty, None),
+            wants_label=report.wants_label,
             **self._cost(report.ticks),
         )
 

@@ -1,5 +1,6 @@
 """The messages of firmware/protocol.h. docs/protocol.md gives every byte."""
 
+import math
 import struct
 from enum import IntEnum, IntFlag
 from typing import NamedTuple, Self
@@ -128,6 +129,10 @@ class Report(NamedTuple):
     label: float
     ticks: int
     row: Floats
+    # A board of the first release does not send these.
+    confidence: float = math.nan
+    novelty: float = math.nan
+    wants_label: bool = False
 
 
 class RowCodec:
@@ -140,9 +145,11 @@ class RowCodec:
         self._label = np.dtype(label)
         self._row = np.dtype([row, ("label", label)])
         self._answer = np.dtype([("prediction", label), ("ticks", "<u4")])
-        self._report = np.dtype(
-            [("number", "<u4"), ("prediction", label), ("label", label), ("ticks", "<u4"), row]
-        )
+        head = [("number", "<u4"), ("prediction", label), ("label", label), ("ticks", "<u4")]
+        assessed = [("confidence", "<f4"), ("novelty", "<f4"), ("wants_label", "?")]
+        # One size is odd and the other even, whatever the features.
+        forms = np.dtype([*head, row]), np.dtype([*head, *assessed, row])
+        self._reports = {form.itemsize: form for form in forms}
         self.answer_bytes = self._answer.itemsize
 
     def pack_rows(self, x: Floats, y: Floats) -> bytes:
@@ -159,12 +166,13 @@ class RowCodec:
 
     def parse_report(self, data: bytes) -> Report | None:
         """None if it has another size, as from a firmware that has only just been flashed."""
-        if len(data) != self._report.itemsize:
+        if len(data) not in self._reports:
             return None
-        (report,) = np.frombuffer(data, self._report)
+        (report,) = np.frombuffer(data, self._reports[len(data)])
         prediction, label = self._from_wire(np.array([report["prediction"], report["label"]]))
         number, ticks = int(report["number"]), int(report["ticks"])
-        return Report(number, float(prediction), float(label), ticks, report["row"])
+        assessed = report.item()[4:-1]
+        return Report(number, float(prediction), float(label), ticks, report["row"], *assessed)
 
     def _to_wire(self, labels: Floats) -> NDArray[np.generic]:
         if self._classify:

@@ -1,5 +1,7 @@
 import csv
 import json
+import math
+import struct
 
 import pytest
 
@@ -11,6 +13,7 @@ from dfdt.settings import settings_for
 from dfdt_host.console import obey
 from dfdt_host.display import Panel, describe
 from dfdt_host.monitor import Monitor
+from dfdt_host.protocol import RowCodec
 from dfdt_host.recording import Recorder
 from dfdt_host.transfer import pull
 from firmware.simulator import Board, numeric_schema, small_model
@@ -61,6 +64,9 @@ def test_rows_come_with_names_and_the_rolling_accuracy_is_theirs():
         | {"valve_open": 1, "speed": "medium"},
         "prediction": rows[15 - first]["prediction"],
         "label": "worn_bearing",
+        "confidence": rows[15 - first]["confidence"],
+        "novelty": rows[15 - first]["novelty"],
+        "wants_label": False,
         "microseconds": 1000,
     }
     status = watch.all("status")[-1]
@@ -256,3 +262,24 @@ def test_recording_never_touches_a_file_of_something_else(tmp_path):
     with pytest.raises(UserError, match="Record to another file"):
         Watch(sampling_board(), path)
     assert path.read_text() == "mine\n"
+
+
+def test_confidence_novelty_and_the_wish_for_a_label_are_shown():
+    watch = Watch(sampling_board()).run(2).type("healthy").run(20)
+    rows = watch.all("row")
+    asked = [row for row in rows if row["wants_label"]]
+    assert len(rows) / 40 <= len(asked) <= (rows[-1]["number"] + 1) / 20
+    assert f"for the label of row {asked[-1]['number']}:" in watch.screen()
+    assert (
+        f"({rows[-1]['confidence']:.0%} sure, novelty {rows[-1]['novelty']:.2f}" in watch.screen()
+    )
+
+
+def test_a_first_release_boards_report_has_no_assessment():
+    report = RowCodec(small_model().schema).parse_report(
+        struct.pack("<IiiI6f", 7, 1, -1, 9, *range(6))
+    )
+    assert (report.number, report.prediction, report.row.tolist()) == (7, 1, [*range(6)])
+    assert math.isnan(report.novelty)
+    assert math.isnan(report.confidence)
+    assert not report.wants_label

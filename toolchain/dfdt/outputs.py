@@ -25,17 +25,22 @@ def refuse_to_overwrite(output: Path, *inputs: Path | None) -> None:
 
 
 def check_simulation_outputs(
-    predictions: Path | None, report: Path | None, *inputs: Path | None
+    predictions: Path | None, report: Path | None, *inputs: Path | None, novelty: Path | None = None
 ) -> None:
-    for option, path in (("--predictions", predictions), ("--report", report)):
+    taken: dict[Path, str] = {}
+    for option, path in (
+        ("--predictions", predictions),
+        ("--report", report),
+        ("--novelty", novelty),
+    ):
         if path:
+            if (other := taken.setdefault(path.resolve(), option)) != option:
+                raise UserError(f"{option} and {other} are both {path}. Give each its own file.")
             refuse_to_overwrite(path, *inputs)
             if is_model_file(path):
                 raise UserError(f"{path} is the path of a model. Give {option} another.")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is a web page, so {report} must end in .html. Rename it.")
-    if report and predictions and report.resolve() == predictions.resolve():
-        raise UserError(f"--report and --predictions are both {report}. Give each its own file.")
     if report:
         check_report_output(report)
 
@@ -56,6 +61,16 @@ def check_picture_output(path: Path) -> None:
 
 def check_predictions_output(path: Path, classes: Collection[str]) -> None:
     _check(path, "a file of predictions", lambda start: _are_predictions(start, classes))
+
+
+def check_novelty_output(path: Path) -> None:
+    def are_numbers(start: bytes) -> bool:
+        lines = start.decode(errors="replace").splitlines()[
+            : -1 if len(start) == _START_BYTES else None
+        ]
+        return bool(lines) and all(map(_NUMBER.fullmatch, lines))
+
+    _check(path, "a file of novelty", are_numbers)
 
 
 def _check(path: Path, kind: str, is_that_kind: Callable[[bytes], bool]) -> None:

@@ -7,11 +7,14 @@ from dfdt.model import Model
 # The application's buffers, with some room for the user's own variables.
 _APPLICATION_BYTES = 6 * 1024
 _APPLICATION_BYTES_A_FEATURE = 24
+_APPLICATION_BYTES_A_CLASS = 4
 
 
 def largest_budget(model: Model, target: str, bare: bool, trained: bool) -> int:
     """In whole KiB."""
     application = _APPLICATION_BYTES + _APPLICATION_BYTES_A_FEATURE * len(model.schema.features)
+    if model.schema.classes:
+        application += _APPLICATION_BYTES_A_CLASS * model.schema.classes.capacity
     if bare:
         # A bare image is loaded whole, so its constants take RAM too, the warm start among them.
         room = BARE[target].data_ram - application - len(model.description())

@@ -66,6 +66,7 @@ def describe_outcome(model: "Model", outcome: "Simulation") -> str:
         f"{counted(stats.active_leaves, 'active leaf', 'active leaves')}, "
         f"{counted(len(model.drifts), 'drift')}",
         f"Time: {outcome.seconds:.3f} s to predict and learn",
+        *_novelty_and_labels(outcome),
     ]
     if model.schema.watches:
         del lines[1]  # it has no tree
@@ -83,10 +84,23 @@ def describe_outcome(model: "Model", outcome: "Simulation") -> str:
             "  note: Until the first label, the prediction counts as 0. "
             f"After that, the mean abs. error is {fair:.5g}."
         )
+    if outcome.shipped:
+        lines.append("As shipped, with no corrections:")
+        lines += _score_lines(outcome.shipped.summary())[:1]
     if outcome.frozen.rows:
         lines.append(f"After the freeze: {counted(outcome.frozen.rows, 'row')}")
         lines += _score_lines(outcome.frozen.summary())
     return "\n".join(lines)
+
+
+def _novelty_and_labels(outcome: "Simulation") -> Iterable[str]:
+    if outcome.assessed:
+        sample = "a sample of " if outcome.assessed < outcome.rows else ""
+        share = outcome.unfamiliar / outcome.assessed
+        yield f"Unfamiliar: {share:.1%} of {sample}{counted(outcome.assessed, 'row')}"
+    if outcome.labelling.depends_on_answers:
+        how = "corrected" if outcome.labelling.ask is None else "asked for"
+        yield f"Labels: {outcome.labels_used:,} {how}, in {counted(outcome.rows, 'row')}"
 
 
 def _notes_on_labels(outcome: "Simulation", summary: "Summary") -> Iterable[str]:
@@ -175,8 +189,13 @@ def outcome_json(model: "Model", outcome: "Simulation", notes: list[str]) -> dic
         "drifts": outcome.drifts,
         **outcome.scores.summary(),
         **outcome.scores.by_class(),
+        "labels_used": outcome.labels_used,
+        "unfamiliar": outcome.unfamiliar / outcome.assessed if outcome.assessed else None,
+        "assessed_rows": outcome.assessed,
         "notes": notes,
     }
+    if outcome.shipped:
+        fields["shipped"] = outcome.shipped.summary() | outcome.shipped.by_class()
     if outcome.frozen.rows:
         fields["after_freeze"] = {"labelled_rows": outcome.frozen.rows, **outcome.frozen.summary()}
     return fields

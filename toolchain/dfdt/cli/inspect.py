@@ -61,13 +61,14 @@ def command(
 ) -> None:
     """Show a model's fitted part, tree and bytes, or explain one prediction.
 
-    Given a row as NAME=VALUE pairs, it shows the probabilities, who had the say, the row's path,
-    the votes, and the split that the row's leaf would attempt now. A feature that is left out is
-    missing.
+    Given a row as NAME=VALUE pairs, it shows the probabilities, the row's novelty, who had the say,
+    the row's path, the votes, and the split that the row's leaf would attempt now. A feature that
+    is left out is missing.
     """
     from dfdt.inspection import as_text
     from dfdt.inspection.as_json import model_json, prediction_json
     from dfdt.inspection.explanation import explain
+    from dfdt.inspection.novelty import kept_examples
     from dfdt.inspection.outline import outline
     from dfdt.inspection.picture import draw
     from dfdt.inspection.row import parse_row
@@ -97,6 +98,7 @@ def command(
             as_text.summary(model),
             as_text.bytes_used(model),
             *([as_text.fitted(model, part)] if (part := fitted_part(model)) else []),
+            *([as_text.examples(kept)] if (kept := kept_examples(model)) else []),
             *([as_text.forest(trees)] if model.settings.forest else []),
             as_text.tree_lines(tree, outline(tree, nodes)),
             as_text.latest_attempt(tree),

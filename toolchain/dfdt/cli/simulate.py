@@ -44,6 +44,16 @@ def _freeze_point(_: click.Context, __: click.Parameter, text: str | None) -> in
     raise click.BadParameter("give a number of rows such as 5000, or a share such as 70%.")
 
 
+def _share(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if re.fullmatch(r"([0-9]{1,3}|[0-9]{0,3}\.[0-9]{1,20})%?", text):
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        if share <= 1:
+            return share
+    raise click.BadParameter("give a share from 0 to 1, such as 0.2 or 20%.")
+
+
 @click.command("simulate")
 @click.argument("data", required=False, type=_FILE)
 @click.option(
@@ -51,6 +61,9 @@ def _freeze_point(_: click.Context, __: click.Parameter, text: str | None) -> in
 )
 @click.option(
     "--predictions", type=_FILE, help="Write each row's prediction on a line; - is standard output."
+)
+@click.option(
+    "--novelty", type=_FILE, help="Write each row's novelty on a line; over 1 means unfamiliar."
 )
 @click.option(
     "--label-delay",
@@ -67,6 +80,18 @@ def _freeze_point(_: click.Context, __: click.Parameter, text: str | None) -> in
     help="Learn from one row in N.",
 )
 @click.option(
+    "--corrections",
+    metavar="SHARE",
+    callback=_share,
+    help="The only labels are for this share of the wrong answers.",
+)
+@click.option(
+    "--ask",
+    metavar="SHARE",
+    callback=_share,
+    help="The only labels are those that it asks for, on this share of the rows.",
+)
+@click.option(
     "--freeze-after",
     metavar="N",
     callback=_freeze_point,
@@ -81,8 +106,11 @@ def command(
     data: Path | None,
     saved: Path | None,
     predictions: Path | None,
+    novelty: Path | None,
     label_delay: int,
     label_every: int,
+    corrections: float | None,
+    ask: float | None,
     freeze_after: int | Fraction | None,
     report: Path | None,
     options: ModelOptions,
@@ -93,19 +121,27 @@ def command(
     Each row of DATA is predicted and then learned. DATA is CSV, TSV, ARFF, Parquet or JSON Lines,
     compressed or not, or - for standard input. Without it, the data in dfdt.toml is used.
     """
-    from dfdt.evaluation.predictions import writing_predictions
+    from dfdt.evaluation.predictions import writing_novelty, writing_predictions
     from dfdt.evaluation.simulation import Labelling, simulate
+    from dfdt.model.watch import NoveltyWatch
 
-    check_simulation_outputs(predictions, report, data, saved, PROJECT_FILE, read_project().data)
-    if predictions == STDOUT:
+    check_simulation_outputs(
+        predictions, report, data, saved, PROJECT_FILE, read_project().data, novelty=novelty
+    )
+    if STDOUT in (predictions, novelty):
         if as_json:
-            raise UserError("--json takes standard output. Give --predictions a file.")
+            option = "--novelty" if novelty == STDOUT else "--predictions"
+            raise UserError(f"--json takes standard output. Give {option} a file.")
         keep_stdout_clear()
     with (
         open_session(data, saved, options, TERMINAL) as (model, table),
         writing_predictions(predictions, model.schema) as write,
+        writing_novelty(novelty) as write_novelty,
         progress("Learning", table.rows) as advance,
     ):
+        if novelty:
+            model.require_novelty()
+        watch = NoveltyWatch() if novelty else NoveltyWatch.sampling(table.rows)
         history = None
         if report:
             from dfdt.inspection.history import History
@@ -115,14 +151,21 @@ def command(
 
         def on_predictions(batch: "Labels") -> None:
             write(batch)
+            write_novelty(watch.latest)
             if history:
                 history.add(batch)
             advance(len(batch))
 
         if isinstance(freeze_after, Fraction):
             freeze_after = int(freeze_after * table.rows)
-        labelling = Labelling(label_delay, label_every, freeze_after)
-        outcome = simulate(model, (history or table).batches(), labelling, on_predictions)
+        labelling = Labelling(label_delay, label_every, freeze_after, corrections, ask)
+        outcome = simulate(
+            model,
+            (history or table).batches(),
+            labelling,
+            on_predictions,
+            watch if model.has_novelty else None,
+        )
     if as_json:
         print_json(outcome_json(model, outcome, table.notes))
     else:

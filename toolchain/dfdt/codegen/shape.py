@@ -165,7 +165,7 @@ class Shape(Switches):
     @property
     def sections(self) -> list[str]:
         """The templates that make up this learner, in order."""
-        api = {"calls": not self.is_member, "saved_form": not self.is_member}
+        api = dict.fromkeys(("calls", "asking", "saved_form"), not self.is_member)
         wanted = self._predicting_sections() | self._learning_sections() | api
         return [f"learner/{section}" for section, is_wanted in wanted.items() if is_wanted]
 

@@ -13,7 +13,14 @@ from dfdt.codegen.plan import parse_bytes
 from dfdt.errors import UserError
 from dfdt.estimators import growth, pickling
 from dfdt.estimators.encoding import encode_rows
-from dfdt.estimators.inputs import labels_of, series_like, table_of, weights_of
+from dfdt.estimators.inputs import (
+    Table,
+    labels_of,
+    series_like,
+    table_of,
+    table_of_dict,
+    weights_of,
+)
 from dfdt.estimators.learner import Idle, Learner, Options
 from dfdt.estimators.values import Column, name_of, plain
 from dfdt.model import Floats, Model
@@ -166,6 +173,23 @@ class Estimator:
         """What `predict_one` would answer to each row in turn. It changes nothing."""
         return series_like(X, self._decode(self._foresee(X)[0]))
 
+    def novelty_one(self, x: Mapping[Any, Any]) -> float:
+        """Over 1 if the row is unfamiliar, as all are at first. It changes nothing."""
+        return float(self._novelty(table_of_dict(x))[0])
+
+    @exclusive
+    def novelty_many(self, X: Any) -> Any:
+        """`novelty_one` for each row."""
+        return series_like(X, self._novelty(self._table_to_answer(X)))
+
+    @exclusive
+    def _novelty(self, table: Table) -> Column:
+        model = self._learner.model
+        if not model:
+            return np.full(table.rows, np.inf)
+        model.require_novelty()
+        return model.assess(encode_rows(model.schema, table)).novelty.astype(np.float64)
+
     def _run(self, X: Any, y: Any, w: Any) -> Floats:
         table = table_of(X, self._learner.order)
         labels, weights = labels_of(y, table.rows), weights_of(w, table.rows)
@@ -175,20 +199,26 @@ class Estimator:
         name = getattr(y, "name", None)
         return name if name and isinstance(name, str) and not self.label else learner.options.label
 
-    def _foresee(self, X: Any, with_probabilities: bool = False) -> tuple[Floats, Floats]:
+    def _table_to_answer(self, X: Any, depth: int = 0) -> Table:
+        """`depth` counts the calls between the public method and this one."""
         learner = self._learner
         table = table_of(X, learner.order)
+        if table.columns and learner.order and table.columns.keys().isdisjoint(learner.order):
+            warnings.warn(
+                f"X has none of the model's features, {listing(learner.order)}. All are missing.",
+                stacklevel=4 + depth,
+            )
+        return table
+
+    def _foresee(self, X: Any, with_probabilities: bool = False) -> tuple[Floats, Floats]:
+        learner = self._learner
+        table = self._table_to_answer(X, depth=1)
         classes = learner.model and learner.model.schema.classes
         shares = np.empty(
             (table.rows, classes.capacity if classes and with_probabilities else 0), np.float32
         )
         if not learner.model:
             return np.full(table.rows, np.nan, np.float32), shares
-        if table.columns and learner.order and table.columns.keys().isdisjoint(learner.order):
-            warnings.warn(
-                f"X has none of the model's features, {listing(learner.order)}. All are missing.",
-                stacklevel=4,
-            )
         rows = encode_rows(learner.model.schema, table)
         return learner.stream.foresee(rows, shares if shares.size else None), shares
 

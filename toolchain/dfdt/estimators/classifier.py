@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dfdt.errors import UserError
-from dfdt.estimators.inputs import frame_like
+from dfdt.estimators.inputs import frame_like, series_like
 from dfdt.estimators.river_base import river_base
 from dfdt.estimators.scikit import ScikitEstimator
 from dfdt.estimators.values import Column, column_of, distinct, is_missing, plain
@@ -85,6 +85,16 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         shares = self._foresee(X, with_probabilities=True)[1]
         labels = [self._learner.labels[code] for code in self._sorted_codes()]
         return frame_like(X, self._by_class(shares), labels)
+
+    def confidence_one(self, x: Mapping[Any, Any]) -> float:
+        """The probability of `predict_one`'s answer. It is 0 before any label."""
+        return max(self.predict_proba_one(x).values(), default=0.0)
+
+    @exclusive
+    def confidence_many(self, X: Any) -> Any:
+        """Like `predict_many`, with each answer's probability."""
+        shares = self._foresee(X, with_probabilities=True)[1]
+        return series_like(X, self._by_class(shares).max(axis=1, initial=0.0))
 
     def partial_fit(
         self, X: Any, y: Any, classes: Iterable[object] | None = None, sample_weight: Any = None

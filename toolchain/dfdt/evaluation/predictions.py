@@ -1,4 +1,4 @@
-"""The file of predictions: a line for each row, which is empty where there was no answer."""
+"""The files of predictions and novelty: a line for each row, empty where there was no answer."""
 
 import re
 import sys
@@ -10,32 +10,49 @@ import numpy as np
 
 from dfdt.evaluation.scores import Labels
 from dfdt.files import replacing
-from dfdt.outputs import STDOUT, check_predictions_output
-from dfdt.schema import Schema
+from dfdt.outputs import STDOUT, check_novelty_output, check_predictions_output
+from dfdt.schema import Schema, Vocabulary
 from dfdt.text import as_cell, printable
 
 
 @contextmanager
 def writing_predictions(path: Path | None, schema: Schema) -> Iterator[Callable[[Labels], object]]:
+    classes = schema.classes
+    if path and path != STDOUT:
+        check_predictions_output(path, [*map(_class_text, classes.names if classes else ())])
+    with _writing_lines(path, classes) as write:
+        yield write
+
+
+@contextmanager
+def writing_novelty(path: Path | None) -> Iterator[Callable[[Labels], object]]:
+    if path and path != STDOUT:
+        check_novelty_output(path)
+    with _writing_lines(path, None) as write:
+        yield write
+
+
+@contextmanager
+def _writing_lines(
+    path: Path | None, classes: Vocabulary | None
+) -> Iterator[Callable[[Labels], object]]:
     with ExitStack() as stack:
         if path is None:
             yield lambda batch: None
         elif path == STDOUT:
             stack.callback(sys.stdout.flush)
-            yield lambda batch: sys.stdout.buffer.write(_lines(schema, batch).encode())
+            yield lambda batch: sys.stdout.buffer.write(_lines(classes, batch).encode())
         else:
-            names = schema.classes.names if schema.classes else ()
-            check_predictions_output(path, [*map(_class_text, names)])
             draft = stack.enter_context(replacing(path))
             file = stack.enter_context(draft.open("w", encoding="utf-8"))
-            yield lambda batch: file.write(_lines(schema, batch))
+            yield lambda batch: file.write(_lines(classes, batch))
 
 
-def _lines(schema: Schema, batch: Labels) -> str:
+def _lines(classes: Vocabulary | None, batch: Labels) -> str:
     def text(value: np.float32) -> str:
         if np.isnan(value):
             return ""
-        return _class_text(schema.classes.name(int(value))) if schema.classes else str(value)
+        return _class_text(classes.name(int(value))) if classes else str(value)
 
     values, positions = np.unique(batch, return_inverse=True)
     return "".join(np.array([text(value) + "\n" for value in values], object)[positions])

@@ -6,6 +6,7 @@ from typing import Any
 
 from dfdt.inspection import wording
 from dfdt.inspection.explanation import Explanation
+from dfdt.inspection.novelty import kept_examples
 from dfdt.inspection.outline import Entry, walk
 from dfdt.inspection.parts import Attempt, Leaf, Question, Vote
 from dfdt.inspection.state import Tree, fitted_part, trees_of, usage
@@ -29,6 +30,7 @@ def model_json(model: Model) -> Json:
         "plan": [asdict(part) for part in usage(trees)],
         **asdict(model.stats()),
         "fitted": _fitted(model),
+        "examples": asdict(kept) if (kept := kept_examples(model)) else None,
         "trees": [_tree(tree) for tree in trees],
     }
 
@@ -37,6 +39,8 @@ def prediction_json(schema: Schema, why: Explanation) -> Json:
     return {
         "answer": _answer(schema, why.answer),
         "probabilities": why.probabilities,
+        "novelty": why.novelty,
+        "strange_features": [asdict(oddity) for oddity in why.oddities],
         "missing": why.missing,
         "say": [_vote(schema, vote) for vote in why.say],
         "forest_votes": [_vote(schema, vote) for vote in why.forest],

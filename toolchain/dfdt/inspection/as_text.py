@@ -5,6 +5,7 @@ from itertools import islice
 
 from dfdt.inspection import wording
 from dfdt.inspection.explanation import Explanation
+from dfdt.inspection.novelty import KeptExamples
 from dfdt.inspection.outline import Entry
 from dfdt.inspection.parts import Attempt, FittedPart, Leaf, Vote
 from dfdt.inspection.state import Tree, trees_of, usage
@@ -51,6 +52,15 @@ def fitted(model: Model, part: FittedPart) -> Iterator[str]:
         names = listing(features[column].name for column in part.columns)
         yield f"  reads    {len(part.columns):,} of {counted(len(features), 'feature')}: {names}"
     yield "  It answers until labels show that the tree does better."
+
+
+def examples(kept: KeptExamples) -> Iterator[str]:
+    yield f"Kept examples: {kept.centres + kept.taught:,}, with room for {kept.room:,}"
+    yield f"  {kept.centres:,} placed by train, and {kept.taught:,} taught"
+    for name, count in islice(kept.by_class.items(), _MOST_CLASSES):
+        yield f"  {count:>6,}  {printable(name)}"
+    if (others := len(kept.by_class) - _MOST_CLASSES) > 0:
+        yield f"  and those of {counted(others, 'more class', 'more classes')}"
 
 
 def forest(trees: Sequence[Tree]) -> Iterator[str]:
@@ -120,6 +130,7 @@ def prediction(tree: Tree, why: Explanation) -> Iterator[str]:
         yield f"  and {counted(others, 'less likely class', 'less likely classes')}"
     if why.missing:
         yield f"  missing from the row: {listing(why.missing)}"
+    yield from _novelty(why)
     yield from _votes("Who had the say", schema, why.say)
     yield from _votes("Votes of the trees", schema, why.forest)
     yield ""
@@ -131,6 +142,15 @@ def prediction(tree: Tree, why: Explanation) -> Iterator[str]:
     yield from _votes(f"Votes in {tree.name}", schema, why.votes)
     yield ""
     yield from _attempt("Split attempt at this leaf, if made now", why.attempt, why.remark)
+
+
+def _novelty(why: Explanation) -> Iterator[str]:
+    if why.novelty is None:
+        return
+    yield ""
+    yield f"Novelty: {why.novelty:.2f}, so the row is {'un' * (why.novelty > 1)}familiar"
+    for oddity in why.oddities:
+        yield f"  {oddity.share:>4.0%}  {printable(oddity.feature)} is {oddity.how}"
 
 
 def _votes(title: str, schema: Schema, votes: Sequence[Vote]) -> Iterator[str]:

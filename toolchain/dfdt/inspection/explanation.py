@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dfdt.inspection.novelty import Oddity, oddities_of
 from dfdt.inspection.parts import Attempt, Leaf, Step, Vote
 from dfdt.inspection.state import ROOT, Tree, forest_votes, say_in
 from dfdt.model import Floats
@@ -16,7 +17,9 @@ class Explanation:
 
     answer: float
     probabilities: dict[str, float]  # likeliest first
-    say: list[Vote]  # empty without a fitted part
+    novelty: float | None
+    oddities: list[Oddity]  # empty for a familiar row
+    say: list[Vote]  # empty if the tree answered alone
     forest: list[Vote]
     missing: list[str]
     path: list[Step]
@@ -39,8 +42,11 @@ def explain(tree: Tree, row: Floats, timeless: bool = False) -> Explanation:
     assert isinstance(leaf, Leaf)
     attempt, remark = _attempt(tree, index, leaf, len(path))
     features = zip(model.schema.features, row, strict=True)
+    answer, _, novelty = (float(column[0]) for column in model.assess([row], not timeless))
     return Explanation(
-        answer=float(model.predict([row], as_next_row=not timeless)[0]),
+        answer=answer,
+        novelty=novelty if model.has_novelty else None,
+        oddities=oddities_of(model, row) if novelty > 1 else [],
         probabilities=_probabilities(tree, row, timeless),
         say=say_in(model, row, timeless),
         forest=forest_votes(model, row, timeless),

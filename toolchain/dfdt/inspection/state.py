@@ -213,7 +213,7 @@ def fitted_part(model: Model) -> FittedPart | None:
 
 
 def say_in(model: Model, row: Floats, timeless: bool) -> list[Vote]:
-    """The fitted part's answer and the tree's, each with its share in the model's."""
+    """The advisers' answers and the tree's, each with its share in the model's."""
     if not model.plan.layout.advisers:
         return []
     told = model.ffi.new("votes_t *")

@@ -22,6 +22,7 @@ from dfdt.files import keep_copy, locked, write_atomically
 from dfdt.model import saved
 from dfdt.model.description import Description
 from dfdt.model.python_notes import PythonNotes
+from dfdt.model.watch import NoveltyWatch
 from dfdt.outputs import check_model_output
 from dfdt.schema import LearnerRow, Schema
 from dfdt.settings import Settings
@@ -114,12 +115,18 @@ class Model:
         ]
         return zlib.crc32(json.dumps(identity, sort_keys=True).encode())
 
-    def run(self, x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+    def run(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None = None,
+        watch: NoveltyWatch | None = None,
+    ) -> Floats:
         """Predict each row and then learn it. Returns the predictions."""
         rows = self._rows(x)
         labels = _column(y, len(rows), "labels")
         weighing = None if weights is None else _column(weights, len(rows), "weights")
-        answers = np.empty(len(rows), np.float32)
+        answers, watching = np.empty(len(rows), np.float32), self._watching(watch, rows)
 
         def run_from(start: int) -> Any:
             return self.lib.batch_run(
@@ -129,13 +136,17 @@ class Model:
                 self.ffi.NULL if weighing is None else self._pointer(weighing[start:]),
                 len(rows) - start,
                 self._pointer(answers[start:]),
+                watching,
             )
 
         self._run_noting_drifts(run_from, len(rows))
         return answers
 
     def run_delayed(
-        self, batches: Iterable[tuple[ArrayLike, ArrayLike]], delay: int
+        self,
+        batches: Iterable[tuple[ArrayLike, ArrayLike]],
+        delay: int,
+        watch: NoveltyWatch | None = None,
     ) -> Iterator[Floats]:
         """Like `run`, but each label comes `delay` rows late, as it would on a device."""
         if not 0 <= delay <= MAX_LABEL_DELAY:
@@ -144,7 +155,7 @@ class Model:
         tickets = self.ffi.new("dfdt_ticket_t[]", delay + 1)
 
         def run_batch(rows: Floats, labels: Floats, arrived: int) -> Floats:
-            answers = np.empty(len(rows), np.float32)
+            answers, watching = np.empty(len(rows), np.float32), self._watching(watch, rows)
 
             def run_from(start: int) -> Any:
                 return self.lib.batch_run_delayed(
@@ -157,6 +168,7 @@ class Model:
                     tickets,
                     delay,
                     arrived + start,
+                    watching,
                 )
 
             self._run_noting_drifts(run_from, len(rows))
@@ -169,7 +181,10 @@ class Model:
             arrived += len(rows)
 
     def run_corrected(
-        self, batches: Iterable[tuple[ArrayLike, ArrayLike]], share: float
+        self,
+        batches: Iterable[tuple[ArrayLike, ArrayLike]],
+        share: float,
+        watch: NoveltyWatch | None = None,
     ) -> Iterator[Floats]:
         """Like `run`, but the only labels are for that share of the wrong answers, evenly."""
         if not self.schema.classes:
@@ -180,8 +195,29 @@ class Model:
             labels, answers = _column(y, len(rows), "labels"), np.empty(len(rows), np.float32)
             arrays = self._pointer(rows), self._pointer(labels), len(rows), self._pointer(answers)
             with self._lock:
-                owed = self.lib.batch_run_corrected(self.c, *arrays, share, owed)
+                owed = self.lib.batch_run_corrected(
+                    self.c, *arrays, share, owed, self._watching(watch, rows)
+                )
             yield answers
+
+    def run_asking(
+        self,
+        batches: Iterable[tuple[ArrayLike, ArrayLike]],
+        share: float,
+        watch: NoveltyWatch | None = None,
+    ) -> Iterator[Floats]:
+        """Like `run`, but the only labels are those that it asks for, of that share of the rows."""
+        asker = self.ffi.new("dfdt_asker_t *", {"share": share})
+        for x, y in batches:
+            rows = self._rows(x)
+            labels, answers = _column(y, len(rows), "labels"), np.empty(len(rows), np.float32)
+            arrays = self._pointer(rows), self._pointer(labels), len(rows), self._pointer(answers)
+            with self._lock:
+                self.lib.batch_run_asking(self.c, *arrays, asker, self._watching(watch, rows))
+            yield answers
+
+    def _watching(self, watch: NoveltyWatch | None, rows: Floats) -> Any:
+        return watch.for_batch(self.ffi, len(rows)) if watch else self.ffi.NULL
 
     @exclusive
     def _run_noting_drifts(self, run_from: Callable[[int], int], count: int) -> None:
