@@ -25,7 +25,7 @@ SENSORS = """
 #include "requests.h"
 #include "sensors.h"
 static const float ROWS[][DFDT_FEATURES] = {%s};
-uint32_t sensors_start(void) { app_ask_for_labels(0.1f); return 5; }
+uint32_t sensors_start(void) { app_ask_for_labels(0.1f); return 20; }
 bool sensors_read(float *row, dfdt_label_t *label) {
     static size_t next;
     (void)label;
@@ -62,7 +62,7 @@ def on_the_host(model, x):
 
 
 def on_the_board(build, count):
-    packets, deadline = [], time.monotonic() + 60
+    packets, deadline = [], time.monotonic() + 30
     with emulate(build) as port, closing(Link(lambda: open_port(port, build.baud))) as link:
         link.on_report = packets.append
         device = Device(link)
@@ -71,7 +71,7 @@ def on_the_board(build, count):
             link.listen()
         reports = [device.codec.parse_report(p[1:]) for p in packets if p[0] == Packet.SAMPLE]
         found = [(r.prediction, r.confidence, r.novelty, r.wants_label) for r in reports]
-        return found, device.read_model().state()
+        return found, device.hold_and_read_state()
 
 
 def test_a_board_notices_a_fault_and_learns_it_from_five_rows(chip, network_namespaces, tmp_path):

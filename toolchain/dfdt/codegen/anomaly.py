@@ -33,7 +33,13 @@ class AnomalyShape(Shape):
     @property
     def sections(self) -> list[str]:
         examples = [f"learner/examples/{part}" for part in ("axes", "threshold", "keep")]
-        learning = [*examples, "anomaly/learn", "learner/calls", "learner/saved_form"]
+        learning = [
+            *examples,
+            "anomaly/learn",
+            "learner/calls",
+            "learner/asking",
+            "learner/saved_form",
+        ]
         return [*self._watching_sections(), *learning]
 
     @property

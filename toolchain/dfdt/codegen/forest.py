@@ -69,7 +69,13 @@ class ForestShape:
 
     @property
     def sections(self) -> list[str]:
-        return [*self._own_sections(), "learner/calls", "learner/saved_form"]
+        return [
+            *self._own_sections(),
+            "learner/roots",
+            "learner/calls",
+            "learner/asking",
+            "learner/saved_form",
+        ]
 
     @property
     def predict_only_sections(self) -> list[str]:
@@ -80,7 +86,7 @@ class ForestShape:
         return [
             *("learner/arithmetic", "learner/labels"),
             *(f"forest/{section}" for section in own),
-            "learner/respond",
+            *("learner/respond", "learner/assess"),
         ]
 
 
