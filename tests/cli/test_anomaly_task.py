@@ -29,6 +29,9 @@ def test_a_file_with_no_labels_trains_a_detector(toolchain):
     assert "is watching" in toolchain.ok("inspect m.dfdt")
     why = toolchain.json("inspect m.dfdt a=101325 b=0 c=0 d=9")["prediction"]
     assert why["answer"] == "anomaly" and why["novelty"] > 1
+    assert "d is high" in toolchain.ok("inspect m.dfdt a=101325 b=0 c=0 d=9")
+    assert toolchain.json("simulate faulty.csv --model m.dfdt --novelty n.txt")["unfamiliar"] == 1
+    assert min(map(float, Path("n.txt").read_text().split())) > 1
     toolchain.ok("generate m.dfdt --predict-only -o library")
 
     toolchain.ok("train faulty.csv --model m.dfdt -o m.dfdt")

@@ -4,8 +4,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from dfdt.inspection.novelty import oddities_of
 from dfdt.model import Floats, Model
 from dfdt.schema import VERDICTS
+from dfdt.text import printable
 
 
 def detector_json(model: Model) -> dict[str, Any]:
@@ -26,9 +28,20 @@ def detector_json(model: Model) -> dict[str, Any]:
 def verdict_json(model: Model, row: Floats) -> dict[str, Any]:
     """There is no answer while the model is still learning."""
     answer, _, novelty = (float(column[0]) for column in model.assess([row]))
-    return {"answer": None if math.isnan(answer) else VERDICTS[int(answer)], "novelty": novelty}
+    return {
+        "answer": None if math.isnan(answer) else VERDICTS[int(answer)],
+        "novelty": novelty,
+        "strange_features": list(map(asdict, oddities_of(model, row) if novelty > 1 else [])),
+    }
 
 
 def verdict_lines(verdict: dict[str, Any]) -> list[str]:
     answer = verdict["answer"] or "none, as the model is still learning what is normal"
-    return [f"Answer: {answer}", f"Novelty: {verdict['novelty']:.2f}; over 1 is unfamiliar"]
+    return [
+        f"Answer: {answer}",
+        f"Novelty: {verdict['novelty']:.2f}; over 1 is unfamiliar",
+        *(
+            f"  {odd['share']:>4.0%}  {printable(odd['feature'])} is {odd['how']}"
+            for odd in verdict["strange_features"]
+        ),
+    ]
