@@ -95,4 +95,5 @@ def test_a_board_notices_a_fault_and_learns_it_from_five_rows(chip, network_name
     assert novelty[50] > 2
     assert (answers[55:] == y[55:]).mean() > 0.97
     assert np.median(confidence[55:][y[55:] == FAULT]) > 0.9
-    assert 0 < wishes.sum() <= 15
+    assert wishes[50]
+    assert wishes.sum() <= 15

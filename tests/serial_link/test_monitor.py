@@ -265,11 +265,11 @@ def test_recording_never_touches_a_file_of_something_else(tmp_path):
 
 
 def test_confidence_novelty_and_the_wish_for_a_label_are_shown():
-    watch = Watch(sampling_board()).run(2).type("healthy").run(20)
+    watch = Watch(sampling_board()).run(2).type("healthy").run(100)
     rows = watch.all("row")
     asked = [row for row in rows if row["wants_label"]]
     assert len(rows) / 40 <= len(asked) <= (rows[-1]["number"] + 1) / 20
-    assert f"for the label of row {asked[-1]['number']}:" in watch.screen()
+    assert f"for the label of row {asked[-1]['number']:,}:" in watch.screen()
     assert (
         f"({rows[-1]['confidence']:.0%} sure, novelty {rows[-1]['novelty']:.2f}" in watch.screen()
     )
