@@ -151,7 +151,7 @@ _EDGE = Settings(
     grace_period=50,
     delta=1e-3,
     tau=0.25,
-    min_branch_fraction=0.005,
+    min_branch_fraction=0.03,
 )
 _PRESETS = {
     DEFAULT_ALGORITHM: _EDGE,
