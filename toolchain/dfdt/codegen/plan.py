@@ -131,7 +131,8 @@ def _cached(key: object, make: Callable[[], BytePlan]) -> BytePlan:
 
 def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
     """Parts that would crowd out the tree are left out: the advisers, and then the linear model."""
-    if shape.classify and 2 * shape.classes * shape.inputs > MAX_LINEAR_SHARE * ram:
+    linear_bytes = 2 * shape.classes * shape.inputs * (2 if shape.advisers else 1)  # and its average
+    if shape.classify and linear_bytes > MAX_LINEAR_SHARE * ram:
         shape = replace(shape, linear=False)
     alone = replace(shape, advisers=False)
     shape = replace(shape, examples=_count_examples(shape, ram)) if shape.advisers else alone
