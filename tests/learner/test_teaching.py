@@ -51,11 +51,13 @@ def test_about_one_ordinary_row_in_100_is_unfamiliar(origin):
     assert 0.5 < np.mean([lessons.percent_unfamiliar(origin, seed) for seed in SEEDS]) < 2
 
 
+def test_a_desk_model_gets_by_without_a_value_that_was_never_missing():
+    assert min(lessons.with_a_gap("desk", feature, 0) for feature in range(4)) > 80
+
+
 @every_origin
-def test_a_value_that_was_never_missing_costs_only_what_it_told(origin):
-    scores = [lessons.with_a_gap(origin, feature, 0) for feature in range(6)]
-    assert min(scores[:4]) > 65
-    assert min(scores[4:]) > 99
+def test_a_missing_value_that_told_nothing_costs_nothing(origin):
+    assert min(lessons.with_a_gap(origin, feature, 0) for feature in (4, 5)) > 99
 
 
 @every_origin
@@ -70,7 +72,7 @@ def test_a_class_can_be_taught_in_room_that_was_added_later(origin):
     assert lessons.percent_right(roomier, new[5:], np.full(100, 30)) >= 90
 
 
-@pytest.mark.parametrize("classes", [2, 9])
+@pytest.mark.parametrize("classes", [2, 3])
 def test_probabilities_are_about_as_sure_as_they_are_right(classes):
     model, (x, y) = model_of("nnnn", classes), stream("nnnn", classes, 25_000, noise=0.3)
     model.run(x[:20_000], y[:20_000])

@@ -131,7 +131,9 @@ def _cached(key: object, make: Callable[[], BytePlan]) -> BytePlan:
 
 def _plan(shape: Shape, settings: Settings, ram: int) -> BytePlan:
     """Parts that would crowd out the tree are left out: the advisers, and then the linear model."""
-    linear_bytes = 2 * shape.classes * shape.inputs * (2 if shape.advisers else 1)  # and its average
+    linear_bytes = (
+        2 * shape.classes * shape.inputs * (2 if shape.advisers else 1)
+    )  # and its average
     if shape.classify and linear_bytes > MAX_LINEAR_SHARE * ram:
         shape = replace(shape, linear=False)
     alone = replace(shape, advisers=False)

@@ -1,0 +1,85 @@
+"""Learning in the field: teaching, corrections, novelty, and streams whose labels stop.
+
+    python benchmarks/field.py [--full]
+
+With --full, blind_spots.py and anomaly.py run too.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import lessons
+from lessons import NEW_MEANS, ORIGINS, PACES, SEEDS
+from streams import SUITE, Dataset, load, print_table
+
+BLURS = {"parted": 1, "touching": 2, "overlapping": 3}
+LABELLED_SHARE = 0.7
+
+
+def print_teaching() -> None:
+    lives = {f"{origin}, {name}": (origin, PACES[name]) for origin in ORIGINS for name in PACES}
+    rows = {}
+    for new in NEW_MEANS:
+        rows[f"recall from five examples, new {new}"] = [
+            min(lessons.new_class(*life, new, seed)[0] for seed in SEEDS) for life in lives.values()
+        ]
+    for name, blur in BLURS.items():
+        rows[f"points lost to teaching one class, {name}"] = [
+            max(lessons.lost_to_one_class(*life, blur, seed) for seed in SEEDS)
+            for life in lives.values()
+        ]
+    rows["accuracy after two classes swap"] = [
+        min(lessons.relearned(*life, seed) for seed in SEEDS) for life in lives.values()
+    ]
+    print_table(f"worst of {len(SEEDS)} seeds", lives, rows)
+
+
+def print_corrections_and_novelty() -> None:
+    rows = {
+        f"points lost to correcting a fifth, {name}": [
+            np.mean([lessons.lost_to_corrections(origin, 0.2, blur, seed) for seed in SEEDS])
+            for origin in ORIGINS
+        ]
+        for name, blur in BLURS.items()
+    }
+    rows["% of ordinary rows unfamiliar"] = [
+        np.mean([lessons.percent_unfamiliar(origin, seed) for seed in SEEDS]) for origin in ORIGINS
+    ]
+    print_table(f"mean of {len(SEEDS)} seeds", ORIGINS, rows)
+
+
+def once_labels_stop(stream: Dataset, *algorithm: str) -> float:
+    model, last = stream.model(*algorithm), int(LABELLED_SHARE * len(stream.y))
+    model.run(stream.x[:last], stream.y[:last])
+    return lessons.percent_right(model, stream.x[last:], stream.y[last:])
+
+
+def print_streams() -> None:
+    suite = [load(name) for name in SUITE]
+    rows = {
+        "in order": [stream.accuracy() for stream in suite],
+        "shuffled": [stream.shuffled().accuracy() for stream in suite],
+        "once labels stop": [once_labels_stop(stream) for stream in suite],
+        "once labels stop: vfdt": [once_labels_stop(stream, "vfdt") for stream in suite],
+    }
+    with_means = {name: [*scores, np.mean(scores)] for name, scores in rows.items()}
+    print_table("accuracy, %", [*SUITE, "mean"], with_means)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--full", action="store_true")
+    arguments = parser.parse_args()
+    print_teaching()
+    print_corrections_and_novelty()
+    print_streams()
+    for script in ("blind_spots.py", "anomaly.py") if arguments.full else ():
+        subprocess.run([sys.executable, Path(__file__).with_name(script)], check=True)
+
+
+if __name__ == "__main__":
+    main()
