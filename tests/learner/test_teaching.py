@@ -64,7 +64,7 @@ def test_a_missing_value_that_told_nothing_costs_nothing(origin):
 def test_a_class_can_be_taught_in_room_that_was_added_later(origin):
     model, random = lessons.shipped(origin), np.random.default_rng(0)
     roomier = revised(model, model.settings, model.ram, class_room=40)
-    x, y = lessons.rows_of(np.resize(OLD, 300), random)
+    x, _ = lessons.rows_of(np.resize(OLD, 300), random)
     np.testing.assert_array_equal(roomier.predict(x), model.predict(x))
     new, _ = lessons.rows_of([lessons.NEW] * 105, random)
     roomier.run(new[:5], [30] * 5)
