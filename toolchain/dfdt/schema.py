@@ -165,8 +165,12 @@ class LearnerRow:
     classes: Vocabulary | None
 
     @classmethod
-    def of(cls, schema: Schema) -> Self:
-        return cls(schema.features, schema.classes)
+    def of(cls, schema: Schema, measures: Iterable[str] | None = None) -> Self:
+        """The `measures` of a window take the place of the numbers."""
+        if measures is None:
+            return cls(schema.features, schema.classes)
+        passed = (feature for feature in schema.features if feature.kind is not Kind.NUMERIC)
+        return cls((*map(Feature, measures), *passed), schema.classes)
 
 
 def _refuse_over(count: int, limit: int, what: str) -> None:

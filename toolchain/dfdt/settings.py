@@ -30,6 +30,8 @@ class Switches:
     drift_detector: str | None = None
     advisers: bool = False
     learning_rows: int | None = None
+    window: int | None = None  # in samples
+    hop: int | None = None
 
 
 # Those of format version 1. Never add to these.
@@ -63,6 +65,7 @@ class Settings(Switches, ForestSwitches):
     grow_fast_above: float = 2.0
     hybrid_impact: float = 0.2
     window_size: int = 15
+    sample_rate: float | None = None  # a second. It only names the bands of a window
 
     @property
     def values(self) -> dict[str, Any]:
@@ -212,6 +215,9 @@ _PARSERS: dict[str, Parser] = {
     "drift_detector": _one_of(adwin="adwin", eddm="eddm", none=None),
     "advisers": _SWITCH,
     "learning_rows": _or_none(_number(int, 20, 1_000_000)),
+    "window": _or_none(_number(int, 8, 16384)),
+    "hop": _or_none(_number(int, 1, 16384)),
+    "sample_rate": _or_none(_number(float, 1e-9, 1e9)),
     "forest": _one_of(hybrid="hybrid", random="random", none=None),
     "n_models": _or_none(_number(int, 1, 1000)),
     "seed": _number(int, 0, 2**32 - 1),
@@ -229,7 +235,11 @@ def settings_for(algorithm: str, overrides: Mapping[str, object] | None = None) 
     settings = replace(_PRESETS[algorithm], **changes)
     if settings.leaf_prediction == "mix" and not settings.compact:
         raise UserError("leaf_prediction=mix needs compact=true. Set both, or use mc, nb or nba.")
-    return settings
+    if settings.hop and settings.hop > (settings.window or 0):
+        raise UserError(f"A hop of {settings.hop} needs a window at least as long. Give --window.")
+    return (
+        replace(settings, hop=settings.hop or settings.window // 2) if settings.window else settings
+    )
 
 
 def stored_settings(algorithm: str, values: Mapping[str, object]) -> Settings:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dfdt.codegen.shape import Shape
+from dfdt.codegen.shape import Shape, with_window
 from dfdt.settings import DEFAULT_LEARNING_ROWS
 
 # Every row is measured against each of them, so they are few even where more would fit.
@@ -21,6 +21,7 @@ class AnomalyShape(Shape):
             categories=shape.categories,
             classes=shape.classes,
             learning_rows=shape.learning_rows,
+            stage=shape.stage,
             classify=True,
             linear=False,
             compact=True,
@@ -40,11 +41,11 @@ class AnomalyShape(Shape):
             "learner/asking",
             "learner/saved_form",
         ]
-        return [*self._watching_sections(), *learning]
+        return with_window([*self._watching_sections(), *learning], self.stage)
 
     @property
     def predict_only_sections(self) -> list[str]:
-        return [*self._watching_sections(), "predict_only/calls"]
+        return with_window([*self._watching_sections(), "predict_only/calls"], self.stage)
 
     def _watching_sections(self) -> list[str]:
         columns = ["row"] if self.nominals else []

@@ -5,7 +5,8 @@ import math
 from dataclasses import dataclass, replace
 from itertools import count
 
-from dfdt.codegen.shape import Pools, Shape, Variant, unsigned_type
+from dfdt.codegen.shape import Pools, Shape, Variant, unsigned_type, with_window
+from dfdt.codegen.window import WindowShape
 from dfdt.schema import Kind
 
 # The Hybrid Forest paper's P_confidence: the chance that random draws would cover a given feature.
@@ -48,6 +49,10 @@ class ForestShape:
         return self.whole.classify
 
     @property
+    def stage(self) -> WindowShape | None:
+        return self.whole.stage
+
+    @property
     def variant(self) -> Variant:
         return self.whole.variant
 
@@ -69,17 +74,12 @@ class ForestShape:
 
     @property
     def sections(self) -> list[str]:
-        return [
-            *self._own_sections(),
-            "learner/roots",
-            "learner/calls",
-            "learner/asking",
-            "learner/saved_form",
-        ]
+        api = ["learner/roots", "learner/calls", "learner/asking", "learner/saved_form"]
+        return with_window([*self._own_sections(), *api], self.stage)
 
     @property
     def predict_only_sections(self) -> list[str]:
-        return [*self._own_sections(), "predict_only/calls"]
+        return with_window([*self._own_sections(), "predict_only/calls"], self.stage)
 
     def _own_sections(self) -> list[str]:
         own = ["vote", "controller", "forest"] if self.full else ["vote", "forest"]
@@ -115,6 +115,7 @@ def weak_shape(whole: Shape) -> Shape:
         categories=(0,) * width,
         leaf_prediction="nba" if whole.mixes else whole.leaf_prediction,
         linear=whole.linear and not whole.classify,
+        stage=None,
         is_member=True,
     )
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from dfdt.codegen.shape import Pools
+from dfdt.schema import MAX_FEATURES
 
 NARROW_INDEX, WIDE_INDEX = "uint16_t", "uint32_t"
 SMALLEST = Pools(nodes=3, slots=1, records=2, index_type=NARROW_INDEX)
@@ -21,6 +22,7 @@ class Layout:
     # As it was when the model was planned. It enters the layout id, and sizes nothing.
     scratch_bytes: int = 0
     examples: int = 0  # with no room for any, it has no advisers
+    measures: int = 0  # of a window
 
     @property
     def advisers(self) -> bool:
@@ -38,6 +40,7 @@ class Layout:
             _pools(fields["weak_pools"]),
             int(fields["scratch_bytes"]),
             _count(fields.get("examples", 0), 0, MOST_EXAMPLES),
+            _count(fields.get("measures", 0), 0, MAX_FEATURES),
         )
 
 

@@ -17,6 +17,7 @@ from dfdt.codegen.forest import ForestShape, Member
 from dfdt.codegen.layout import MOST_EXAMPLES, NARROW_INDEX, SMALLEST, WIDE_INDEX, Layout
 from dfdt.codegen.shape import Pools, Shape
 from dfdt.codegen.templating import render
+from dfdt.codegen.window import WindowShape
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.schema import LearnerRow, Schema
@@ -30,6 +31,9 @@ RECORDS_PER_SLOT = 2
 MAX_LINEAR_SHARE = 0.3
 MAX_EXAMPLES_SHARE = 0.22
 EXAMPLES_PER_CLASS, USUAL_EXAMPLES, FEWEST_EXAMPLES = 10, 48, 4
+# A window has a measure for each so many bytes that its samples leave.
+BYTES_PER_MEASURE, FEWEST_MEASURES, MOST_MEASURES = 400, 3, 250
+MOST_CHANNELS = 1000
 FULL_TREE_SHARE = 0.5
 # A forest has fewer weak trees than the paper's if each would have less room than this to grow in.
 LEAST_ROOM_TO_GROW = 1024
@@ -66,7 +70,7 @@ def plan_bytes(
     schema: Schema, settings: Settings, ram: int, least: Layout | None = None
 ) -> BytePlan:
     """The most that fits. Given `least`, it has the same parts, and pools that are no smaller."""
-    shape = _checked_shape(schema, settings, ram)
+    shape = _checked_shape(schema, settings, ram, least)
     key = (shape, settings.forest_switches, ram, least)
     if shape.watches:
         return _cached(key, lambda: _plan_examples(shape, settings, ram, least))
@@ -83,7 +87,7 @@ def plan_bytes(
 
 def plan_as_stated(schema: Schema, settings: Settings, ram: int, layout: Layout) -> BytePlan:
     """Scratch may have grown since the layout was chosen, so only the saved part must fit."""
-    shape = _checked_shape(schema, settings, ram)
+    shape = _checked_shape(schema, settings, ram, layout)
     fewest = forest.trees_to_cover(shape.features) if settings.forest else 0
     if (
         (layout.pools is None) != (settings.forest == "random" or shape.watches)
@@ -102,10 +106,12 @@ def plan_as_stated(schema: Schema, settings: Settings, ram: int, layout: Layout)
     return replace(plan, layout=layout)
 
 
-def _checked_shape(schema: Schema, settings: Settings, ram: int) -> Shape:
+def _checked_shape(schema: Schema, settings: Settings, ram: int, layout: Layout | None) -> Shape:
     if ram > MAX_RAM:
         raise UserError(f"A budget of {ram:,} bytes is over the limit. Give at most 1024M.")
-    shape = Shape.of(LearnerRow.of(schema), settings)
+    stage = _stage(schema, settings, ram, layout) if settings.window else None
+    row = LearnerRow.of(schema, map(str, range(stage.measures)) if stage else None)
+    shape = replace(Shape.of(row, settings), stage=stage)
     if schema.watches:
         if settings.algorithm != DEFAULT_ALGORITHM or settings.forest:
             raise UserError("An anomaly detector has no tree to choose. Use the default algorithm.")
@@ -116,6 +122,19 @@ def _checked_shape(schema: Schema, settings: Settings, ram: int) -> Shape:
             f"Give a grace_period of at most {shape.variant.heaviest_leaf // 2}."
         )
     return shape
+
+
+def _stage(schema: Schema, settings: Settings, ram: int, layout: Layout | None) -> WindowShape:
+    assert settings.window and settings.hop
+    stage = WindowShape(settings.window, settings.hop, tuple(f.kind for f in schema.features), 0)
+    if not 0 < len(stage.signals) <= stage.channels <= MOST_CHANNELS:
+        raise UserError(
+            f"A window needs from 1 to {MOST_CHANNELS:,} columns, one of them of numbers. "
+            "Give --numeric or --ignore, or leave --window out."
+        )
+    spare = ram - 4 * (len(stage.signals) * stage.length + stage.fft)
+    wanted = layout.measures if layout else min(spare // BYTES_PER_MEASURE, MOST_MEASURES)
+    return replace(stage, measures=min(max(wanted, FEWEST_MEASURES), len(stage.candidates)))
 
 
 def _cached(key: object, make: Callable[[], BytePlan]) -> BytePlan:
@@ -255,7 +274,7 @@ def _lay_out(whole: Shape, settings: Settings, layout: Layout) -> BytePlan:
     if layout.weak_pools is None:
         assert layout.pools
         return _finish(whole, layout.pools, _pool_parts(whole, layout.pools), layout)
-    full, weak = replace(whole, is_member=True), forest.weak_shape(whole)
+    full, weak = replace(whole, stage=None, is_member=True), forest.weak_shape(whole)
     shape = ForestShape(
         whole,
         Member("full", "The full tree", 1, full, layout.pools) if layout.pools else None,
@@ -317,6 +336,10 @@ def _finish(
         1,
         saved - sum(part.bytes for part in pooled),
     )
-    scratch = Part("scratch", 1, total - saved)
-    layout = replace(layout, scratch_bytes=scratch.bytes)
-    return BytePlan(shape, pools, total, saved, (*pooled, shared, scratch), layout)
+    window = (
+        [Part("window", shape.stage.length, ffi.sizeof("dfdt_window_t"))] if shape.stage else []
+    )
+    scratch = Part("scratch", 1, total - saved - sum(part.bytes for part in window))
+    measures = shape.stage.measures if shape.stage else 0
+    layout = replace(layout, scratch_bytes=scratch.bytes, measures=measures)
+    return BytePlan(shape, pools, total, saved, (*pooled, shared, *window, scratch), layout)

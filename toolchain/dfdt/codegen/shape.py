@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from dfdt.codegen.window import WindowShape
 from dfdt.schema import Kind, LearnerRow
 from dfdt.settings import Settings, Switches
 
@@ -20,6 +21,16 @@ def net_inputs(categories: tuple[int, ...]) -> int:
 def unsigned_type(values: int) -> str:
     """The narrowest C type that tells so many values apart."""
     return next(f"uint{bits}_t" for bits in (8, 16, 32) if values <= 2**bits)
+
+
+def with_window(sections: list[str], stage: WindowShape | None) -> list[str]:
+    """The window stage needs only arithmetic, which comes first."""
+    if not stage:
+        return sections
+    needs = ["learner/arithmetic", "learner/roots", "learner/log2"]
+    own = ["summary", "spectrum", "features", "calls"]
+    own += ["start"] if "learner/saved_form" in sections else []
+    return list(dict.fromkeys([*needs, *(f"window/{name}" for name in own), *sections]))
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,7 @@ class Shape(Switches):
     linear: bool
     examples: int = 0  # the room for them, if it keeps any
 
+    stage: WindowShape | None = None  # what makes a row of samples
     is_member: bool = False
     members: tuple[()] = ()  # a single tree has none
     watches = False  # for anomalies, with no tree
@@ -167,12 +179,13 @@ class Shape(Switches):
         """The templates that make up this learner, in order."""
         api = dict.fromkeys(("calls", "asking", "saved_form"), not self.is_member)
         wanted = self._predicting_sections() | self._learning_sections() | api
-        return [f"learner/{section}" for section, is_wanted in wanted.items() if is_wanted]
+        sections = [f"learner/{section}" for section, is_wanted in wanted.items() if is_wanted]
+        return with_window(sections, self.stage)
 
     @property
     def predict_only_sections(self) -> list[str]:
         own = [f"learner/{name}" for name, wanted in self._predicting_sections().items() if wanted]
-        return own if self.is_member else [*own, "predict_only/calls"]
+        return own if self.is_member else with_window([*own, "predict_only/calls"], self.stage)
 
     def _predicting_sections(self) -> dict[str, object]:
         """These only read the state, and need nothing from those that learn."""
@@ -183,6 +196,7 @@ class Shape(Switches):
         return {
             "arithmetic": True,
             "labels": True,
+            "log2": variant == "exact" and self.measures_entropy,
             f"{variant}/logs": True,
             "row": True,
             "descent": True,

@@ -19,7 +19,7 @@ from dfdt.codegen.layout import Layout
 from dfdt.codegen.plan import DEFAULT_RAM, plan_as_stated, plan_bytes
 from dfdt.errors import UserError
 from dfdt.files import keep_copy, locked, write_atomically
-from dfdt.model import saved
+from dfdt.model import saved, windows
 from dfdt.model.description import Description
 from dfdt.model.python_notes import PythonNotes
 from dfdt.model.watch import NoveltyWatch
@@ -58,7 +58,7 @@ class Assessments(NamedTuple):
 
 
 class Model:
-    """Rows are float32 arrays as `Schema` describes them. Calls from threads take turns."""
+    """Rows are float32 arrays as `learner_row` describes them. Calls from threads take turns."""
 
     __module__ = "dfdt.model"  # the name that pickles hold
 
@@ -93,7 +93,12 @@ class Model:
 
     @property
     def learner_row(self) -> LearnerRow:
-        return LearnerRow.of(self.schema)
+        stage, rate = self.plan.shape.stage, self.settings.sample_rate
+        if not stage:
+            return LearnerRow.of(self.schema)
+        channels = [feature.name for feature in self.schema.features]
+        names = (stage.name_of(measure, channels, rate) for measure in windows.measures_of(self))
+        return LearnerRow.of(self.schema, names)
 
     def use_names(self, schema: Schema) -> None:
         """Take a schema that differs only in names: a spare feature's, or a new class's."""
@@ -151,7 +156,7 @@ class Model:
         """Like `run`, but each label comes `delay` rows late, as it would on a device."""
         if not 0 <= delay <= MAX_LABEL_DELAY:
             raise UserError(f"A label delay must be from 0 to {MAX_LABEL_DELAY:,} rows.")
-        waiting = np.empty((delay + 1, len(self.schema.features) + 1), np.float32)
+        waiting = np.empty((delay + 1, self.plan.shape.features + 1), np.float32)
         tickets = self.ffi.new("dfdt_ticket_t[]", delay + 1)
 
         def run_batch(rows: Floats, labels: Floats, arrived: int) -> Floats:
@@ -295,9 +300,9 @@ class Model:
 
     def _rows(self, x: ArrayLike) -> Floats:
         rows = np.ascontiguousarray(x, np.float32)
-        if rows.ndim != 2 or rows.shape[1] != len(self.schema.features):
+        if rows.ndim != 2 or rows.shape[1] != self.plan.shape.features:
             raise UserError(
-                f"Rows of {len(self.schema.features)} features were expected, "
+                f"Rows of {self.plan.shape.features} features were expected, "
                 f"but the array's shape is {rows.shape}."
             )
         return rows

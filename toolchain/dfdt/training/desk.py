@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dfdt.codegen.plan import DEFAULT_RAM
-from dfdt.model import Model, fitted
+from dfdt.model import Model, fitted, windows
 from dfdt.model.fitted import Cost, Fitted
 from dfdt.training import centres, folds, recipes
 from dfdt.training.caution import least_caution
+from dfdt.training.measures import as_read_by, choose_measures
 from dfdt.training.problem import Problem
 from dfdt.training.recipes import Recipe
 from dfdt.training.rows import Rows, gather
@@ -38,6 +39,7 @@ class Desk:
 
     def __init__(self, blank: Model, passes: int) -> None:
         self._blank, self._passes = blank, passes
+        self._stage = blank.plan.shape.stage
         row = blank.learner_row
         self._classify = row.classes is not None
         self._categories = tuple(f.categories.capacity if f.categories else 0 for f in row.columns)
@@ -55,46 +57,65 @@ class Desk:
         """None for a learner that has no advisers."""
         if not self._blank.plan.layout.advisers:
             return None
-        rows = rows.shuffled()
-        if folds.has_groups(rows):
-            masks = folds.held_out(folds.by_group(rows, self._classify, CHOOSING_FOLDS), len(rows))
+        blank = self._blank_for(rows)
+        rows = as_read_by(blank, rows)
+        # Neighbouring windows are too alike to be dealt out at random.
+        rows = rows if self._stage else rows.shuffled()
+        if folds.has_groups(rows) or self._stage:
+            splits = self._splits(rows, CHOOSING_FOLDS, len(rows))
         else:
             count = CHOOSING_FOLDS if len(rows) < CHOOSING_FOLDS * ROWS_TO_CHOOSE else folds.FOLDS
-            masks = folds.held_out(folds.by_stretch(rows, self._classify, count), ROWS_TO_CHOOSE)
+            splits = self._splits(rows, count, ROWS_TO_CHOOSE)
         trials = [
-            (
-                self._problem(self._few(rows[~mask], MOST_TRIAL_ROWS)),
-                self._few(rows[mask], MOST_HELD_ROWS),
-            )
-            for mask in masks
+            (self._problem(self._few(kept, MOST_TRIAL_ROWS)), self._few(held, MOST_HELD_ROWS))
+            for kept, held in splits
         ]
         trials = [(problem, held) for problem, held in trials if not problem.is_trivial]
         recipe, parts = recipes.choose(trials, pool)
         tried = [
-            (self._assemble(self._few(problem.rows, MOST_HELD_ROWS), part), held)
+            (self._assemble(blank, self._few(problem.rows, MOST_HELD_ROWS), part), held)
             for (problem, held), part in zip(trials, parts, strict=True)
             if part
         ]
         return Choice(recipe, least_caution(tried) if self._classify else 0, _leeway(tried))
 
     def _few(self, rows: Rows, most: int) -> Rows:
-        return gather(lambda: [rows], self._classify, most)
+        return gather(lambda: [rows], self._classify, most).shuffled()
 
-    def scoring_masks(self, rows: Rows) -> list[folds.Mask]:
-        by = folds.by_group if folds.has_groups(rows) else folds.by_stretch
-        return list(folds.held_out(by(rows, self._classify), ROWS_TO_SCORE))
+    def scoring_splits(self, rows: Rows) -> list[tuple[Rows, Rows]]:
+        return self._splits(rows, folds.FOLDS, ROWS_TO_SCORE)
+
+    def _splits(self, rows: Rows, count: int, enough: int) -> list[tuple[Rows, Rows]]:
+        """Rows to train on, and rows that are held out of them."""
+        stage = self._stage
+        if folds.has_groups(rows):
+            fold_of, overlap = folds.by_group(rows, self._classify, count), 0
+        else:
+            fold_of = folds.by_stretch(rows, self._classify, count)
+            overlap = (stage.length - 1) // stage.hop if stage else 0
+        masks = (
+            (folds.apart_from(held, overlap), held) for held in folds.held_out(fold_of, enough)
+        )
+        return [(rows[kept], rows[held]) for kept, held in masks if kept.any()]
+
+    def _blank_for(self, rows: Rows) -> Model:
+        blank = self._blank.copy()
+        if self._stage:
+            windows.set_measures(blank, choose_measures(self._stage, rows, self._classify))
+        return blank
 
     def make(self, rows: Rows, choice: Choice | None) -> Model:
-        rows = rows.shuffled()
+        blank = self._blank_for(rows)
+        rows = as_read_by(blank, rows).shuffled()
         part = recipes.fit(self._problem(rows), choice.recipe) if choice else None
-        model = self._assemble(rows, part)
+        model = self._assemble(blank, rows, part)
         if choice and part:
             model.c.state.examples.caution = choice.caution
             model.c.state.examples.threshold *= choice.leeway
         return model
 
-    def _assemble(self, rows: Rows, part: Fitted | None) -> Model:
-        model, tables = self._blank.copy(), part.to_bytes() if part else b""
+    def _assemble(self, blank: Model, rows: Rows, part: Fitted | None) -> Model:
+        model, tables = blank.copy(), part.to_bytes() if part else b""
         if tables:
             model.lib.desk_make_room(model.c, -(-len(tables) // model.ffi.sizeof("dfdt_record_t")))
         weights = rows.weights / rows.weights.mean()  # the tree counts weight in rows

@@ -40,3 +40,9 @@ def held_out(fold_of: NDArray[np.intp], enough: int) -> Iterator[Mask]:
         if enough > 0 and not mask.all():
             enough -= int(mask.sum())
             yield mask
+
+
+def apart_from(held: Mask, overlap: int) -> Mask:
+    """The other rows, less those within `overlap` rows of one held out, which share its samples."""
+    reach = np.convolve(held, np.ones(2 * overlap + 1))[overlap : overlap + len(held)]
+    return np.asarray(reach == 0)

@@ -52,11 +52,7 @@ class Problem:
 
     @cached_property
     def strata(self) -> NDArray[np.intp]:
-        """The classes, or tenths of the targets' range."""
-        if self.classify:
-            return self.targets.astype(np.intp)
-        edges = np.quantile(self.targets, np.linspace(0, 1, 11)[1:-1])
-        return np.unique(np.searchsorted(edges, self.targets), return_inverse=True)[1]
+        return strata_of(self.rows.y, self.classify)
 
     @cached_property
     def even_weights(self) -> NDArray[np.float64]:
@@ -76,3 +72,9 @@ class Problem:
 def category_codes(values: NDArray[np.float32], room: int) -> NDArray[np.intp]:
     """As in the C, a code beyond the room is missing, and that is one more category."""
     return np.where((values >= 0) & (values < room), values, room).astype(np.intp)
+
+
+def strata_of(y: NDArray[np.float32], classify: bool) -> NDArray[np.intp]:
+    """Each row's class or its tenth of the targets, numbered from 0."""
+    edges = np.quantile(y, np.linspace(0, 1, 11)[1:-1])
+    return np.unique(y if classify else np.searchsorted(edges, y), return_inverse=True)[1]

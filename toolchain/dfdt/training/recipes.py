@@ -26,8 +26,9 @@ NETWORKS = (LINEAR, Network(True, penalty=0.1), Network(True, penalty=10))
 # Of the rounds that fit in the room.
 SHARES_OF_ROUNDS = (1, 1 / 2, 1 / 4, 1 / 8)
 ROWS_PER_LEAF = 20
-# A smaller model wins if its loss is within this share of the least, as the rest is the tree's.
-AS_GOOD = 1.01
+# A smaller model wins if its loss is this near the least. It leaves more to the tree, and tends to
+# hold up better in conditions that the rows did not cover.
+AS_GOOD, NEGLIGIBLE_LOSS = 1.01, 1e-4
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ def choose(
     trees = best_of(Recipe(way, share) for way in boostings for share in SHARES_OF_ROUNDS)
     best_of(Recipe(network=way) for way in NETWORKS)
     best_of(replace(trees, network=way) for way in NETWORKS)
-    good = [recipe for recipe, loss in losses.items() if loss <= AS_GOOD * min(losses.values())]
+    bar = AS_GOOD * min(losses.values()) + NEGLIGIBLE_LOSS
+    good = [recipe for recipe, loss in losses.items() if loss <= bar]
     recipe = min(good, key=all_fits[0][0].bytes_of)
     return recipe, [fits.tables(recipe) for fits, _ in all_fits]

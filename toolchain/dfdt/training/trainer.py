@@ -15,6 +15,7 @@ from dfdt.errors import UserError
 from dfdt.model import Floats, Model
 from dfdt.training import folds
 from dfdt.training.desk import Desk
+from dfdt.training.measures import as_read_by
 from dfdt.training.rows import Rows
 
 # Of a tree with no fitted part beside it. Fewer leave it small, and more may learn the noise.
@@ -51,6 +52,8 @@ def train(
 ) -> Training:
     """A model like `blank`, trained on all of `rows`, whose order matters only to the score.
 
+    With a window, the rows are windows in their order, and hold all its candidate measures.
+
     The score is on `test`, or else of models that were trained without some of the rows. The
     tree goes through the rows `passes` times. `on_progress` hears what share of the work is done.
     """
@@ -60,27 +63,26 @@ def train(
     with _workers() as pool:
         choice = desk.choose(rows, pool)
         on_progress(0.6)
-        masks = desk.scoring_masks(rows) if is_scored and test is None else []
+        splits = desk.scoring_splits(rows) if is_scored and test is None else []
         models = []
-        for model in pool.map(lambda mask: desk.make(rows[~mask], choice), [_none(rows), *masks]):
+        for model in pool.map(
+            lambda kept: desk.make(kept, choice), [rows, *(k for k, _ in splits)]
+        ):
             models.append(model)
-            on_progress(0.6 + 0.4 * len(models) / (1 + len(masks)))
+            on_progress(0.6 + 0.4 * len(models) / (1 + len(splits)))
     final, held_out = models[0], None
     if test is not None:
         held_out = _score("test", [(final, test)])
-    elif masks:
-        scored = [(model, rows[mask]) for model, mask in zip(models[1:], masks, strict=True)]
+    elif splits:
+        scored = [(model, held) for model, (_, held) in zip(models[1:], splits, strict=True)]
         held_out = _score("groups" if folds.has_groups(rows) else "stretches", scored)
     return Training(final, held_out)
-
-
-def _none(rows: Rows) -> folds.Mask:
-    return np.zeros(len(rows), bool)
 
 
 def _score(
     how: Literal["test", "groups", "stretches"], scored: list[tuple[Model, Rows]]
 ) -> HeldOut:
+    scored = [(model, as_read_by(model, held)) for model, held in scored]
     answers = np.concatenate([model.predict(held.x) for model, held in scored])
     return HeldOut(how, Rows.joined([held for _, held in scored]), answers, scored)
 

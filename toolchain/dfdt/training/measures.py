@@ -1,0 +1,97 @@
+"""Which of a window's candidate measures a model keeps."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfdt.codegen.window import UNUSED, Measure, MeasureKind, WindowShape
+from dfdt.model import Model, windows
+from dfdt.training.problem import strata_of
+from dfdt.training.rows import Rows
+
+# The C's logarithm of a size of 0 lies far under this, and that of any other size over it.
+STANDSTILL = -110
+# How far under the least size its floor lies, if the signal was seen standing still and if not.
+NEAR_FLOOR, FAR_FLOOR = 1, 6
+# Of each measure's variance, added to that within classes so that no measure seems flawless.
+SHRINKAGE = 0.05
+# A measure pays if it explains this many times what chance would.
+EVIDENCE = 4
+MOST_ROWS = 5000
+
+
+def choose_measures(stage: WindowShape, rows: Rows, classify: bool) -> list[Measure]:
+    """`rows` hold every candidate. Those that pay come first.
+
+    What room is left goes to measures that cost little more, and may show a fault yet unseen: each
+    signal's level and size, and the other bands of a spectrum that is worked out anyway.
+    """
+    candidates = [
+        measure._replace(floor=_floor(values)) if measure.is_log_of_size else measure
+        for measure, values in zip(stage.candidates, rows.x.T, strict=False)
+    ]
+    sample = rows[:: -(-len(rows) // MOST_ROWS)]
+    x = np.maximum(sample.x[:, : len(candidates)], [each.floor for each in candidates])
+    ranked, pays = _ranked(x, strata_of(sample.y, classify))
+    spectra = {candidates[at].signal for at in pays if candidates[at].kind == MeasureKind.BAND}
+
+    def is_cheap(measure: Measure) -> bool:
+        is_band = measure.kind == MeasureKind.BAND
+        return measure.signal in spectra if is_band else measure.kind <= MeasureKind.STEP
+
+    wanted = [at for at in ranked if at in pays]
+    wanted += [at for at in ranked if at not in pays and is_cheap(candidates[at])]
+    kept = [candidates[at] for at in sorted(wanted[: stage.measures])]
+    return kept + [UNUSED] * (stage.measures - len(kept))
+
+
+def as_read_by(model: Model, rows: Rows) -> Rows:
+    """Rows that hold every candidate, as the model's C would have made them."""
+    stage = model.plan.shape.stage
+    if not stage:
+        return rows
+    places = {measure[1:]: at for at, measure in enumerate(stage.candidates)}
+    columns = [
+        np.maximum(rows.x[:, places[measure[1:]]], measure.floor)
+        if measure[1:] in places
+        else np.zeros(len(rows), np.float32)
+        for measure in windows.measures_of(model)
+    ]
+    return replace(rows, x=np.column_stack([*columns, rows.x[:, len(places) :]]))
+
+
+def _floor(values: NDArray[np.float32]) -> float:
+    sizes = values[values > STANDSTILL]
+    if not len(sizes):
+        return STANDSTILL
+    return float(sizes.min() - (NEAR_FLOOR if (values <= STANDSTILL).any() else FAR_FLOOR))
+
+
+def _ranked(x: NDArray[np.float64], strata: NDArray[np.intp]) -> tuple[list[int], set[int]]:
+    """Stepwise discriminant analysis: each is the one that adds most to those before it."""
+    known = np.ma.masked_invalid(x)
+    x = np.ma.filled((known - known.mean(axis=0)) / known.std(axis=0), 0).clip(-8, 8)
+    counts = np.bincount(strata)
+    means = np.array([np.bincount(strata, column) / counts for column in x.T]).T
+    residues, ridge = x - means[strata], SHRINKAGE * np.eye(x.shape[1])
+    whole, within = x.T @ x / len(x) + ridge, residues.T @ residues / len(x) + ridge
+    # A class may differ in its spread alone, so what a measure tells by itself counts too.
+    sizes = np.abs(x) - np.abs(x).mean(axis=0)
+    size_means = np.array([np.bincount(strata, column) / counts for column in sizes.T]).T
+    alone = np.maximum(
+        counts @ means**2, counts @ size_means**2 / np.maximum(sizes.var(axis=0), 1e-9)
+    )
+    chance = EVIDENCE * (len(counts) + 1)
+
+    ranked: list[int] = []
+    pays = set(np.flatnonzero(alone > chance).tolist())
+    left = list(range(x.shape[1]))
+    while left:
+        gains = 1 - within[left, left] / whole[left, left]
+        best = left.pop(int(gains.argmax()))
+        ranked.append(best)
+        pays |= {best} if gains.max() * len(x) > chance else set()
+        for scatter in (whole, within):
+            scatter -= np.outer(scatter[best], scatter[best]) / scatter[best, best]
+    return ranked, pays
