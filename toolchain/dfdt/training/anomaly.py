@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dfdt.model import Floats, Model
+from dfdt.model import Floats, Model, windows
 from dfdt.schema import Kind
 from dfdt.training import centres, folds
+from dfdt.training.measures import as_read_by, spread_of_measures
 from dfdt.training.rows import Rows, gather
 
 # Of the room for examples. The rest is for modes that are taught later.
@@ -34,8 +35,15 @@ class Normality:
 
 
 def learn_normal(blank: Model, rows: Rows) -> Normality:
-    """A model like `blank` that only watches. It flags about 1 in 100 rows that were held out."""
-    count = len(rows)
+    """A model like `blank` that only watches. It flags about 1 in 100 rows that were held out.
+
+    With a window, the rows are windows in their order, and hold all its candidate measures.
+    """
+    count, overlap = len(rows), 0
+    if stage := blank.plan.shape.stage:
+        blank, overlap = blank.copy(), folds.overlap_of(stage)
+        windows.set_measures(blank, spread_of_measures(stage, rows))
+        rows = as_read_by(blank, rows)
     rows = gather(lambda: [rows], False, MOST_ROWS)
     share = min(CENTRES_SHARE, count / ROWS_PER_CENTRE / blank.plan.layout.examples)
     is_number = [feature.kind is Kind.NUMERIC for feature in blank.learner_row.columns]
@@ -55,7 +63,7 @@ def learn_normal(blank: Model, rows: Rows) -> Normality:
         # A row that is not held out stays as it is here, at its distance from the final centres.
         distances = centres.measure(model, rows.x)[0]
         for held in folds.held_out(_folds_of(rows), len(rows)):
-            if (others := ~held & ~is_stray).any():
+            if (others := folds.apart_from(held, overlap) & ~is_stray).any():
                 distances[held] = centres.measure(fit(others), rows.x[held])[0]
 
     bulk = centres.threshold_for(distances[~is_stray], rows.weights[~is_stray])

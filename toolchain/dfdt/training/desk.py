@@ -87,12 +87,11 @@ class Desk:
 
     def _splits(self, rows: Rows, count: int, enough: int) -> list[tuple[Rows, Rows]]:
         """Rows to train on, and rows that are held out of them."""
-        stage = self._stage
         if folds.has_groups(rows):
             fold_of, overlap = folds.by_group(rows, self._classify, count), 0
         else:
             fold_of = folds.by_stretch(rows, self._classify, count)
-            overlap = (stage.length - 1) // stage.hop if stage else 0
+            overlap = folds.overlap_of(self._stage)
         masks = (
             (folds.apart_from(held, overlap), held) for held in folds.held_out(fold_of, enough)
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from dfdt.codegen.window import WindowShape
 from dfdt.training.rows import Rows
 
 FOLDS = 5
@@ -40,6 +41,11 @@ def held_out(fold_of: NDArray[np.intp], enough: int) -> Iterator[Mask]:
         if enough > 0 and not mask.all():
             enough -= int(mask.sum())
             yield mask
+
+
+def overlap_of(stage: WindowShape | None) -> int:
+    """How many rows on each side of one share samples with it."""
+    return (stage.length - 1) // stage.hop if stage else 0
 
 
 def apart_from(held: Mask, overlap: int) -> Mask:

@@ -27,10 +27,7 @@ def choose_measures(stage: WindowShape, rows: Rows, classify: bool) -> list[Meas
     What room is left goes to measures that cost little more, and may show a fault yet unseen: each
     signal's level and size, and the other bands of a spectrum that is worked out anyway.
     """
-    candidates = [
-        measure._replace(floor=_floor(values)) if measure.is_log_of_size else measure
-        for measure, values in zip(stage.candidates, rows.x.T, strict=False)
-    ]
+    candidates = _with_floors(stage, rows)
     sample = rows[:: -(-len(rows) // MOST_ROWS)]
     x = np.maximum(sample.x[:, : len(candidates)], [each.floor for each in candidates])
     ranked, pays = _ranked(x, strata_of(sample.y, classify))
@@ -46,6 +43,12 @@ def choose_measures(stage: WindowShape, rows: Rows, classify: bool) -> list[Meas
     return kept + [UNUSED] * (stage.measures - len(kept))
 
 
+def spread_of_measures(stage: WindowShape, rows: Rows) -> list[Measure]:
+    """For rows with no labels, which can't say what a fault will show in."""
+    floored = dict(zip(stage.candidates, _with_floors(stage, rows), strict=True))
+    return [floored[measure] for measure in stage.first_measures]
+
+
 def as_read_by(model: Model, rows: Rows) -> Rows:
     """Rows that hold every candidate, as the model's C would have made them."""
     stage = model.plan.shape.stage
@@ -59,6 +62,13 @@ def as_read_by(model: Model, rows: Rows) -> Rows:
         for measure in windows.measures_of(model)
     ]
     return replace(rows, x=np.column_stack([*columns, rows.x[:, len(places) :]]))
+
+
+def _with_floors(stage: WindowShape, rows: Rows) -> list[Measure]:
+    return [
+        measure._replace(floor=_floor(values)) if measure.is_log_of_size else measure
+        for measure, values in zip(stage.candidates, rows.x.T, strict=False)
+    ]
 
 
 def _floor(values: NDArray[np.float32]) -> float:
