@@ -6,7 +6,7 @@ a missing value or no label.
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -113,6 +113,8 @@ class Schema:
     classes: Vocabulary | None
     watches: bool = False
     """Whether the task is to detect anomalies."""
+    side_columns: tuple[tuple[str, str], ...] = ()
+    """Roles and names of the columns whose changes restart a window. Sensors give none of them."""
 
     @classmethod
     def for_anomalies(cls, features: Iterable[Feature]) -> Self:
@@ -147,14 +149,17 @@ class Schema:
             "label": self.label,
             "classes": self.classes.to_json() if self.classes else None,
             **({"task": self.task} if self.watches else {}),
+            **({"side_columns": dict(self.side_columns)} if self.side_columns else {}),
         }
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
+        features = tuple(map(Feature.from_json, fields["features"]))
+        sides = tuple((role, str(name)) for role, name in fields.get("side_columns", {}).items())
         if fields.get("task") == "anomaly":
-            return cls.for_anomalies(map(Feature.from_json, fields["features"]))
+            return replace(cls.for_anomalies(features), side_columns=sides)
         classes = Vocabulary.from_json(fields["classes"]) if fields["classes"] else None
-        return cls(tuple(map(Feature.from_json, fields["features"])), str(fields["label"]), classes)
+        return cls(features, str(fields["label"]), classes, side_columns=sides)
 
 
 @dataclass(frozen=True)

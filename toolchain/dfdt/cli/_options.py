@@ -25,6 +25,17 @@ LEARNER_OPTIONS = {
     "algorithm": click.option("--algorithm", metavar="NAME", help="[default: dfdt-edge]"),
     "set": _many("--set", "KEY=VALUE", "Change one of the algorithm's settings."),
 }
+WINDOW_OPTIONS = {
+    "window": click.option(
+        "--window", metavar="N|auto", help="Rows are raw samples: answer from the latest N."
+    ),
+    "hop": click.option(
+        "--hop", metavar="N", help="Answer every N samples. [default: half the window]"
+    ),
+    "sample_rate": click.option(
+        "--rate", "sample_rate", metavar="HZ", help="Samples a second, to name bands in hertz."
+    ),
+}
 SCHEMA_OPTIONS = {
     "label": click.option(
         "--label", metavar="COLUMN", help="By name or number. [default: the last]"
@@ -40,6 +51,11 @@ SCHEMA_OPTIONS = {
     "nominal": _many("--nominal", "COLUMN", "Read a column as categories."),
 }
 FILE_OPTIONS = {
+    "recording": click.option(
+        "--recording",
+        metavar="COLUMN",
+        help="A change in it starts the windows afresh. Never a feature.",
+    ),
     "missing": _many("--missing", "MARKER", "A cell that means no value, such as -200."),
     "header": click.option("--header/--no-header", default=None, help="[default: inferred]"),
     "skip_lines": click.option(
@@ -55,7 +71,7 @@ FILE_OPTIONS = {
 
 def model_options(command: Command) -> Command:
     """Options for the learner, the schema and the data file, passed as one `options`."""
-    return gathering(LEARNER_OPTIONS | SCHEMA_OPTIONS | FILE_OPTIONS, command)
+    return gathering(LEARNER_OPTIONS | WINDOW_OPTIONS | SCHEMA_OPTIONS | FILE_OPTIONS, command)
 
 
 def training_options(command: Command) -> Command:
@@ -98,6 +114,7 @@ def _model_options(given: dict[str, Any]) -> ModelOptions:
                 f"--set takes KEY=VALUE, such as grace_period=100, not {pair!r}."
             )
         settings[key.strip()] = value
+    settings |= {name: given.pop(name) for name in WINDOW_OPTIONS if name in given}
     numeric, nominal = given.pop("numeric", ()), given.pop("nominal", ())
     if both := set(numeric) & set(nominal):
         raise click.UsageError(f"{both.pop()!r} can't be both --numeric and --nominal. Choose one.")

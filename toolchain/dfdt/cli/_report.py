@@ -166,12 +166,13 @@ def _score_lines(summary: "Summary") -> list[str]:
 
 
 def model_json(model: "Model") -> dict[str, Any]:
-    stats = model.stats()
+    stats, window = model.stats(), model.settings.window
     return {
         "features": len(model.schema.features),
         "label": model.schema.label,
         "task": model.schema.task,
         "algorithm": model.settings.algorithm,
+        **({"window": window, "hop": model.settings.hop} if window else {}),
         "state_bytes": model.plan.state_bytes,
         "fitted_bytes": len(model.fitted_tables),
         "nodes": stats.nodes,
@@ -180,9 +181,16 @@ def model_json(model: "Model") -> dict[str, Any]:
     }
 
 
-def outcome_json(model: "Model", outcome: "Simulation", notes: list[str]) -> dict[str, Any]:
+def rows_json(rows: int, samples: int | None) -> dict[str, int]:
+    """`rows` counts the file's, which with a window are samples."""
+    return {"rows": samples, "windows": rows} if samples else {"rows": rows}
+
+
+def outcome_json(
+    model: "Model", outcome: "Simulation", notes: list[str], samples: int | None = None
+) -> dict[str, Any]:
     fields: dict[str, Any] = {
-        "rows": outcome.rows,
+        **rows_json(outcome.rows, samples),
         "labelled_rows": outcome.scores.rows,
         **model_json(model),
         "seconds": outcome.seconds,

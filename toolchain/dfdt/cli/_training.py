@@ -9,12 +9,12 @@ from dfdt.cli._report import (
     model_json,
     outcome_json,
     recall_lines,
+    rows_json,
     score_line,
 )
 from dfdt.text import counted
 
 if TYPE_CHECKING:
-    from dfdt.data import Table
     from dfdt.project.learning import Learned
 
 _HOW = {
@@ -83,16 +83,16 @@ def score_json(learned: "Learned") -> dict[str, Any]:
     return {"held_out": held_out.how, "held_out_rows": len(rows), **scores}
 
 
-def training_json(learned: "Learned", table: "Table") -> dict[str, Any]:
+def training_json(learned: "Learned") -> dict[str, Any]:
     model = learned.model
     if learned.in_order and not learned.held_out:
-        return outcome_json(model, learned.in_order, table.notes)
+        return outcome_json(model, learned.in_order, learned.notes, learned.samples)
     scores = ("accuracy", "balanced_accuracy", "recall") if model.schema.classes else ("mae",)
     return {
-        "rows": table.rows,
+        **rows_json(learned.rows, learned.samples),
         "labelled_rows": learned.labelled_rows,
         **model_json(model),
         "seconds": learned.seconds,
         **(score_json(learned) or dict.fromkeys(("held_out", *scores))),
-        "notes": [*table.notes, *learned.caveats],
+        "notes": [*learned.notes, *learned.caveats],
     }

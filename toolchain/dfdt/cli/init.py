@@ -31,7 +31,7 @@ def command(data: Path, target: str, force: bool, options: ModelOptions, as_json
         raise UserError(f"{PROJECT_FILE} already exists. Edit it, or replace it with --force.")
     check_choice(target, bare=False, board=None)
     settings, ram = options.learner()
-    with read_table(data, options.hints, TERMINAL) as table:
+    with read_table(data, options.reading, TERMINAL) as table:
         schema = table.schema
     plan = plan_bytes(schema, settings, ram)
 

@@ -1,6 +1,7 @@
 """`toolchain simulate`: test-then-train on the generated C."""
 
 import re
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -124,6 +125,7 @@ def command(
     from dfdt.evaluation.predictions import writing_novelty, writing_predictions
     from dfdt.evaluation.simulation import Labelling, simulate
     from dfdt.model.watch import NoveltyWatch
+    from dfdt.project.learning import told_windows
 
     check_simulation_outputs(
         predictions, report, data, saved, PROJECT_FILE, read_project().data, novelty=novelty
@@ -134,11 +136,13 @@ def command(
             raise UserError(f"--json takes standard output. Give {option} a file.")
         keep_stdout_clear()
     with (
-        open_session(data, saved, options, TERMINAL) as (model, table),
+        open_session(data, saved, options, TERMINAL) as (model, source),
         writing_predictions(predictions, model.schema) as write,
         writing_novelty(novelty) as write_novelty,
-        progress("Learning", table.rows) as advance,
+        ExitStack() as stack,
     ):
+        table = told_windows(model, source, TERMINAL)
+        advance = stack.enter_context(progress("Learning", table.rows))
         if novelty:
             model.require_novelty()
         watch = NoveltyWatch() if novelty else NoveltyWatch.sampling(table.rows)
@@ -167,7 +171,7 @@ def command(
             watch if model.has_novelty else None,
         )
     if as_json:
-        print_json(outcome_json(model, outcome, table.notes))
+        print_json(outcome_json(model, outcome, table.notes, table.samples))
     else:
         say(describe_outcome(model, outcome))
     if report and history:

@@ -61,6 +61,7 @@ def command(
     """
     from dfdt.inspection.history import History
     from dfdt.project.learning import learn
+    from dfdt.project.windowing import windows_of
 
     refuse_to_overwrite(output, data or read_project().data)
     refuse_to_overwrite(output, test)
@@ -73,12 +74,14 @@ def command(
         raise UserError(f"{output} exists and is not a model. Give another path, or add --force.")
     with (
         open_session(data, saved, options, TERMINAL) as (model, table),
-        open_test(test, options, model.schema, TERMINAL) as test_table,
+        open_test(test, options, model, TERMINAL) as test_table,
     ):
         if report:
             model.schema.refuse_anomalies("--report")
         in_order = in_order or saved is not None
-        history = History(model, table) if report and in_order and not test else None
+        history = None
+        if report and in_order and not test:
+            history = History(model, windows_of(model, table))
         learned = learn(
             model,
             table,
@@ -97,11 +100,11 @@ def command(
         say(f"The model that was at {output} is now {kept}.")
     write_atomically(output, content)
     if as_json:
-        print_json({**training_json(learned, table), "model": output})
+        print_json({**training_json(learned), "model": output})
     else:
         say(f"{describe_training(learned)}\nSaved {output}.")
     if report:
-        _write_report(report, source_name(data), learned, history, table.notes)
+        _write_report(report, source_name(data), learned, history, learned.notes)
 
 
 def _write_report(

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from dfdt.errors import UserError
 from dfdt.schema import Feature, Kind, Vocabulary
 
-SIDE_ROLES = ("group",)
+SIDE_ROLES = ("group", "recording")
 """Fields of `Hints` that name a side column: one that says which rows belong together."""
+UNLEARNED_LABEL = "restarts"
+"""The role of a label that an anomaly detector leaves out. Its changes still restart windows."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Hints:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
     group: str | None = None
+    recording: str | None = None
+    has_samples: bool = False
+    """Whether the rows will be cut into windows. A column named as a side role then has it."""
+    usual_sides: Mapping[str, str] = field(default_factory=dict)
+    """By role, the side columns of the data that a model was trained on."""
 
     missing: tuple[str, ...] = ()
     header: bool | None = None

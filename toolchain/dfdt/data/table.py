@@ -1,7 +1,7 @@
 """One pass over the input settles the schema, and leaves the rows in a temporary file."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dfdt.data.hints import SIDE_ROLES, Hints
+from dfdt.data.hints import SIDE_ROLES, UNLEARNED_LABEL, Hints
 from dfdt.data.inference.cells import Cells, Style
 from dfdt.data.inference.roles import Roles, assign_roles
 from dfdt.data.inference.side import NO_CODE
@@ -22,6 +22,8 @@ from dfdt.schema import Schema
 from dfdt.text import listing, quoted
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
+Sides = dict[str, NDArray[np.int64]]
+_ROLES = (*SIDE_ROLES, UNLEARNED_LABEL)
 # A spooled chunk has a row for each candidate feature, then the label as codes and as numbers.
 _CODES, _NUMBERS = -2, -1
 
@@ -52,34 +54,26 @@ class Table:
     """What the user should be told: guesses made, and anything left out."""
     side_columns: dict[str, str]
     """The name of each side column that was found, by its role."""
-    _spool: Iterable[NDArray[np.float32]]
-    _side_spool: Iterable[NDArray[np.float32]]
-    _features: list[int]
-    _recodes: dict[int, NDArray[np.float32]]
+    batches: Callable[[], Iterator[Batch]]
+    """All the rows from the start, as often as it is called."""
+    sides: Callable[[], Iterator[Sides]]
+    """For each batch, the rows' codes by role. They are negative where there is no value."""
+    samples: int | None = None
+    """If the rows are windows, how many samples they were cut from."""
 
     @classmethod
     def of(cls, schema: Schema, x: NDArray[np.float32], y: NDArray[np.float32]) -> Self:
         """Rows that are in memory already."""
-        chunk, features = np.vstack([x.T, y, y]), list(range(x.shape[1]))
-        return cls(schema, len(y), [], {}, [chunk], [_no_sides(len(y))], features, {})
-
-    def sides(self) -> Iterator[dict[str, NDArray[np.int64]]]:
-        """For each batch, the rows' codes by role. They are negative where there is no value."""
-        for chunk in self._side_spool:
-            yield dict(zip(SIDE_ROLES, chunk.astype(np.int64), strict=True))
-
-    def batches(self) -> Iterator[Batch]:
-        """All the rows from the start, as often as it is called."""
-        for chunk in self._spool:
-            for at, recode in self._recodes.items():
-                present = ~np.isnan(chunk[at])
-                chunk[at, present] = recode[chunk[at, present].astype(np.intp)]
-            y = chunk[_CODES if self.schema.classes else _NUMBERS].copy()
-            yield np.ascontiguousarray(chunk[self._features].T), y
+        batch, sides = (np.ascontiguousarray(x), y), _by_role(_no_sides(len(y)))
+        return cls(schema, len(y), [], {}, lambda: iter([batch]), lambda: iter([sides]))
 
 
 def _no_sides(rows: int) -> NDArray[np.float32]:
-    return np.full((len(SIDE_ROLES), rows), NO_CODE, np.float32)
+    return np.full((len(_ROLES), rows), NO_CODE, np.float32)
+
+
+def _by_role(chunk: NDArray[np.float32]) -> Sides:
+    return dict(zip(_ROLES, chunk.astype(np.int64), strict=True))
 
 
 @contextmanager
@@ -100,13 +94,14 @@ def open_table(
     if schema:
         told = replace(told, label=schema.label, task=schema.task, classes=schema.classes)
         told = replace(told, features=schema.features, kinds={}, ignore=())
+        told = replace(told, usual_sides=dict(schema.side_columns))
     with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as side_file:
         spool, side_spool = _Spool(file), _Spool(side_file)
         try:
             with open_source(path, told) as source:
                 roles = assign_roles(source, told, is_for_model=schema is not None)
                 rows = _read(source, roles, Style(source, told.missing), spool, side_spool, on_rows)
-            table = _finish(source, roles, spool, side_spool, rows, told.task == "anomaly")
+            table = _finish(source, roles, spool, side_spool, rows, told)
         except UserError as error:
             raise UserError(f"{'standard input' if path == STDIN else path}: {error}") from None
         yield replace(table, schema=schema) if schema else table
@@ -138,7 +133,7 @@ def _read(
         codes = _no_sides(len(lines))
         for role, side in roles.sides.items():
             cells = Cells(side.name, arrays[side.position], lines, style)
-            codes[SIDE_ROLES.index(role)] = side.read(cells)
+            codes[_ROLES.index(role)] = side.read(cells)
         side_spool.append(codes)
         rows += len(lines)
         on_rows(len(lines))
@@ -148,8 +143,9 @@ def _read(
 
 
 def _finish(
-    source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, rows: int, watches: bool
+    source: Source, roles: Roles, spool: _Spool, side_spool: _Spool, rows: int, told: Hints
 ) -> Table:
+    watches = told.task == "anomaly"
     outcomes = [column.finish() for column in roles.features.values()]
     features = {at: outcome.feature for at, outcome in enumerate(outcomes) if outcome.feature}
     recodes = {
@@ -175,4 +171,15 @@ def _finish(
     if watches:
         schema = Schema.for_anomalies(schema.features)
     side_columns = {role: side.name for role, side in roles.sides.items()}
-    return Table(schema, rows, notes, side_columns, spool, side_spool, list(features), recodes)
+    if told.has_samples:
+        schema = replace(schema, side_columns=tuple(side_columns.items()))
+
+    def batches() -> Iterator[Batch]:
+        for chunk in spool:
+            for at, recode in recodes.items():
+                present = ~np.isnan(chunk[at])
+                chunk[at, present] = recode[chunk[at, present].astype(np.intp)]
+            y = chunk[_CODES if schema.classes else _NUMBERS].copy()
+            yield np.ascontiguousarray(chunk[list(features)].T), y
+
+    return Table(schema, rows, notes, side_columns, batches, lambda: map(_by_role, side_spool))

@@ -23,6 +23,7 @@ TASKS = ("classify", "regress", "anomaly")
 _TOP: dict[str, Any] = {"data": str, "target": str, "ram": str | int, "algorithm": str}
 _SIDE_COLUMNS = {
     "group": "Rows that share this column's value, such as a person, are held out together.",
+    "recording": "A change in this column starts the windows afresh.",
 }
 _TOP |= dict.fromkeys(_SIDE_COLUMNS, str)
 _TOP |= dict.fromkeys(["settings", "file", "label", "features"], dict)
@@ -55,12 +56,20 @@ class ModelOptions:
         if "label" in hints and self.hints.get("label", hints["label"]) != hints["label"]:
             hints.pop("task", None)
             hints.pop("classes", None)
+        settings = dict(base.settings)
+        if str(self.settings.get("window", settings.get("window"))) != str(settings.get("window")):
+            settings.pop("hop", None)  # it went with the other window
         return ModelOptions(
             self.ram or base.ram,
             self.algorithm or base.algorithm,
-            {**base.settings, **self.settings},
+            {**settings, **self.settings},
             {**hints, **self.hints},
         )
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The hints for a new model's data."""
+        return {**self.hints, "has_samples": str(self.settings.get("window")).lower() != "none"}
 
     def learner(self) -> tuple["Settings", int]:
         """The settings and the budget in bytes, with defaults for what was not asked for."""
@@ -170,9 +179,10 @@ def project_text(project: Project, schema: Schema) -> str:
         "# All of the model's memory. k is 1,024 bytes.",
         f"ram = {_toml(options.ram)}",
         f"algorithm = {_toml(options.algorithm)}",
-        *_side_column_lines(options.hints),
+        *_side_column_lines({**dict(schema.side_columns), **options.hints}),
         "",
         "# Changes to the algorithm's settings, as with --set. For example: grace_period = 100",
+        "# For raw samples: window = 128, and if you like hop = 64 and sample_rate = 200",
         "[settings]",
         *(f"{key} = {_toml(value)}" for key, value in options.settings.items()),
         "",

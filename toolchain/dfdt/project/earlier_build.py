@@ -13,6 +13,7 @@ from dfdt.data import Table
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.model import Model, saved
+from dfdt.project.windowing import sample_batches
 
 
 class EarlierBuild:
@@ -66,12 +67,14 @@ def _is_version_1_of(model: Model, blank: Model) -> bool:
 
 def _digest(blank: Model, table: Table, in_order: bool) -> bytes:
     """It does not depend on where the batches end."""
-    features, labels, groups = (hashlib.sha256() for _ in range(3))
-    for (x, y), sides in zip(table.batches(), table.sides(), strict=True):
+    features, labels, groups, windows = (hashlib.sha256() for _ in range(4))
+    for x, y, sides, restarts in sample_batches(table):
         features.update(x.data)
         labels.update(y.data)
         groups.update(sides["group"].data)
-    rows = features.digest() + labels.digest() + groups.digest()
+        if blank.settings.window:
+            windows.update(restarts.data)
+    rows = features.digest() + labels.digest() + groups.digest() + windows.digest()
     return hashlib.sha256(f"{_choices(blank)}{in_order}".encode() + rows).digest()
 
 

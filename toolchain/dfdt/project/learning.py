@@ -13,6 +13,7 @@ from dfdt.evaluation.scores import Labels
 from dfdt.evaluation.simulation import Labelling, Simulation, simulate
 from dfdt.model import Model
 from dfdt.project.listener import Listener
+from dfdt.project.windowing import windows_of
 from dfdt.schema import ANOMALY, NORMAL, Schema
 from dfdt.text import listing
 from dfdt.training import folds
@@ -45,6 +46,10 @@ class Learned:
     flagged: float | None = None
     flagged_in_test: float | None = None
     """The shares of rows that an anomaly detector calls anomalies."""
+    rows: int = 0
+    samples: int | None = None
+    notes: list[str] = field(default_factory=list)
+    """Those of the table that it learned from."""
 
 
 def learn(
@@ -58,19 +63,47 @@ def learn(
     watcher: Watcher | None = None,
 ) -> Learned:
     """Train a blank model at the desk, or else teach any model the rows `in_order`."""
+    chooses_measures = not (in_order or model.schema.watches)
+    rows = told_windows(model, table, listener, every_candidate=chooses_measures)
     if model.schema.watches:
-        return tested(_learn_normal(model, table, listener, in_order), test)
-    if in_order:
-        with listener.progress("Learning", table.rows) as advance:
+        learned = _learn_normal(model, rows, listener, in_order)
+    elif in_order:
+        learned = _learn_in_order(model, rows, listener, watcher)
+    else:
+        learned = _learn_at_desk(model, rows, listener, holds_out=is_scored and not test)
+    return tested(replace(learned, rows=rows.rows, samples=rows.samples, notes=rows.notes), test)
 
-            def on_predictions(batch: Labels) -> None:
-                if watcher:
-                    watcher.add(batch)
-                advance(len(batch))
 
-            run = simulate(model, (watcher or table).batches(), Labelling(), on_predictions)
-        return tested(Learned(model, run.scores.rows, run.seconds, run), test)
+def told_windows(
+    model: Model, table: Table, listener: Listener, *, every_candidate: bool = False
+) -> Table:
+    """As `windows_of`, and the listener is told how the samples were cut."""
+    rows, settings = windows_of(model, table, every_candidate=every_candidate), model.settings
+    if rows.samples:
+        listener.say(
+            f"Windows: {rows.rows:,} of {settings.window:,} samples, with a hop of "
+            f"{settings.hop:,}. From here on, a row is a window."
+        )
+    for note in rows.notes[len(table.notes) :]:
+        listener.say(f"  note: {note}")
+    return rows
 
+
+def _learn_in_order(
+    model: Model, table: Table, listener: Listener, watcher: Watcher | None
+) -> Learned:
+    with listener.progress("Learning", table.rows) as advance:
+
+        def on_predictions(batch: Labels) -> None:
+            if watcher:
+                watcher.add(batch)
+            advance(len(batch))
+
+        run = simulate(model, (watcher or table).batches(), Labelling(), on_predictions)
+    return Learned(model, run.scores.rows, run.seconds, run)
+
+
+def _learn_at_desk(model: Model, table: Table, listener: Listener, holds_out: bool) -> Learned:
     started, steps = time.perf_counter(), 0
     with listener.progress("Training", _PROGRESS_STEPS) as advance:
 
@@ -80,9 +113,8 @@ def learn(
             advance(steps - before)
 
         rows = labelled_rows(table)
-        holds_out = is_scored and not test
         training = train(model, rows, is_scored=holds_out, on_progress=on_progress)
-    learned = Learned(
+    return Learned(
         training.model,
         labelled_rows=sum(int(np.isfinite(y).sum()) for _, y in table.batches()),
         seconds=time.perf_counter() - started,
@@ -90,16 +122,17 @@ def learn(
         held_out_schema=table.schema,
         caveats=list(_caveats(table, rows)) if training.held_out else [],
     )
-    return tested(learned, test)
 
 
 def _learn_normal(model: Model, table: Table, listener: Listener, in_order: bool) -> Learned:
     """Every row is normal, unless its verdict says that it is not."""
     started, caveats = time.perf_counter(), []
 
+    together = "recording" if table.samples and "group" not in table.side_columns else "group"
+
     def batches() -> Iterator[Rows]:
         for (x, y), sides in zip(table.batches(), table.sides(), strict=True):
-            yield Rows.of(x, np.full_like(y, NORMAL), y != ANOMALY, sides["group"])
+            yield Rows.of(x, np.full_like(y, NORMAL), y != ANOMALY, sides[together])
 
     if not (count := sum(map(len, batches()))):
         raise UserError("Every row is marked as an anomaly. Add normal ones to learn from.")
@@ -126,6 +159,7 @@ def _share_flagged(model: Model, table: Table) -> float:
 def tested(learned: Learned, test: Table | None) -> Learned:
     if not test:
         return learned
+    test = windows_of(learned.model, test)
     if learned.model.schema.watches:
         return replace(learned, flagged_in_test=_share_flagged(learned.model, test))
     model, rows = learned.model, labelled_rows(test)

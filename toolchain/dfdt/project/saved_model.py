@@ -63,7 +63,8 @@ def _conflicts(model: "Model", options: ModelOptions, has_data: bool) -> Iterato
     settings, _ = options.over(own).learner()
     for key, value in fixed_settings(model.settings).items():
         if settings.values[key] != value:
-            yield f"--set {key}={options.settings.get(key)}", f"{key} is {value}"
+            option = f"--{key} " if key in ("window", "hop") else f"--set {key}="
+            yield f"{option}{options.settings.get(key)}", f"{key} is {value}"
 
     schema, hints = model.schema, dict(options.hints)
     kinds = {feature.name.casefold(): feature.kind for feature in schema.features}

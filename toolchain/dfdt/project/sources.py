@@ -1,6 +1,5 @@
 """From files, options and dfdt.toml to a model and its rows."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -47,10 +46,11 @@ def read_table(
 
 @contextmanager
 def open_data(
-    path: Path, options: ModelOptions, schema: Schema, listener: Listener
+    path: Path, options: ModelOptions, model: "Model", listener: Listener
 ) -> Iterator["Table"]:
     """Rows for a model that exists, read as the options and dfdt.toml say."""
-    hints = dict(options.over(read_project().options).hints)
+    schema, hints = model.schema, dict(options.over(read_project().options).hints)
+    hints["has_samples"] = model.settings.window is not None
     if options.hints.get("label", schema.label) != schema.label:
         hints["label_column"] = options.hints["label"]
     with read_table(path, hints, listener, schema) as table:
@@ -61,26 +61,26 @@ def open_data(
 def open_session(
     data: Path | None, saved: Path | None, options: ModelOptions, listener: Listener
 ) -> Iterator[tuple["Model", "Table"]]:
-    """The saved model, or else a new one for the data, and the data as its rows."""
+    """The saved model, or else a new one for the data, and the data as its rows or samples."""
     from dfdt.model import Model
 
     data = data_path(data)
     if saved:
         model = load_model(saved, options, listener, has_data=True)
-        with open_data(data, options, model.schema, listener) as table:
+        with open_data(data, options, model, listener) as table:
             yield model, table
         return
     options = options.over(read_project().options)
     settings, ram = options.learner()
     if PROJECT_FILE.exists():
         listener.say(f"Using {PROJECT_FILE}.")
-    with read_table(data, options.hints, listener) as table:
+    with read_table(data, options.reading, listener) as table:
         yield Model(table.schema, settings, ram), table
 
 
 @contextmanager
 def open_test(
-    path: Path | None, options: ModelOptions, schema: Schema, listener: Listener
+    path: Path | None, options: ModelOptions, model: "Model", listener: Listener
 ) -> Iterator["Table | None"]:
     """Rows to score on. The names that they bring don't reach the model."""
     import numpy as np
@@ -89,8 +89,8 @@ def open_test(
         yield None
         return
     listener.say(f"Testing on {path}.")
-    with open_data(path, options, copy.deepcopy(schema), listener) as table:
-        if not schema.watches and not any(np.isfinite(y).any() for _, y in table.batches()):
+    with open_data(path, options, model.copy(), listener) as table:
+        if not model.schema.watches and not any(np.isfinite(y).any() for _, y in table.batches()):
             raise UserError(f"No row of {path} has a label. Give --test a file with labels.")
         yield table
 
@@ -115,7 +115,7 @@ def load_source(
         raise UserError("--untrained leaves nothing for --in-order or --test to do. Drop one.")
     with (
         _open_source(source, options, listener) as (model, table),
-        open_test(test, options, model.schema, listener) as test_table,
+        open_test(test, options, model, listener) as test_table,
     ):
         if not (table and trained):
             return tested(Learned(model), test_table)

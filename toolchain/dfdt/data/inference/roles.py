@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dfdt.data.hints import SIDE_ROLES, Hints
+from dfdt.data.hints import SIDE_ROLES, UNLEARNED_LABEL, Hints
 from dfdt.data.inference.columns import Column
 from dfdt.data.inference.identifiers import Identifier
 from dfdt.data.inference.label import CLASS_NAME, Label
@@ -71,6 +71,8 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
         )
     positions = _Positions(names)
     sides = _sides(hints, positions, names, is_for_model)
+    if hints.has_samples:
+        sides |= _sides_of_samples(hints, positions, names, sides)
     ignored = {positions.require(name) for name in hints.ignore}
     ignored |= {side.position for side in sides.values()}
     kinds = {positions.require(name): kind for name, kind in hints.kinds.items()}
@@ -147,6 +149,34 @@ def _sides(
         for role, at in found.items()
         if at is not None and at not in taken
     }
+
+
+def _sides_of_samples(
+    hints: Hints, positions: _Positions, names: list[str], named: dict[str, SideColumn]
+) -> dict[str, SideColumn]:
+    """Those that go without saying: the model's usual ones, and any that is named as its role."""
+    used = [VERDICT, *hints.kinds, *(feature.name for feature in hints.features or ())]
+    taken = {*map(positions.find, used), *(side.position for side in named.values())}
+    taken |= {positions.require(name) for name in hints.kinds}
+    label, labels = hints.label_column or hints.label, list(filter(CLASS_NAME.fullmatch, names))
+    wanted = [*hints.usual_sides.items(), *((role, role) for role in SIDE_ROLES)]
+    if hints.task == "anomaly":
+        if label not in (None, VERDICT):
+            wanted.insert(0, (UNLEARNED_LABEL, names[positions.require(label)]))
+        wanted += [(UNLEARNED_LABEL, name) for name in labels]
+    elif label:
+        taken.add(positions.require(label) if label.isdecimal() else positions.find(label))
+    elif not labels:
+        taken.add(len(names) - 1)  # whatever its name, it is the label
+    ignored = {positions.require(name) for name in hints.ignore}
+    found: dict[str, SideColumn] = {}
+    for role, name in wanted:
+        at = positions.find(name)
+        is_free = at not in taken and (at not in ignored or role == UNLEARNED_LABEL)
+        if at is not None and is_free and role not in named | found:
+            found[role] = SideColumn(names[at], at)
+            taken.add(at)
+    return found
 
 
 def _names(source: Source, hints: Hints) -> list[str]:
