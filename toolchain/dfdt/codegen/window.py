@@ -1,7 +1,7 @@
 """The window stage: what can be measured of a window of samples, and the sizes that its C needs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -103,8 +103,7 @@ class WindowShape:
 
     @cached_property
     def taper(self) -> list[float]:
-        hann = [math.sin(math.pi * (at + 0.5) / self.length) ** 2 for at in range(self.length)]
-        return _rounded(hann + [0.0] * (self.fft - self.length))
+        return _rounded(np.sin(np.pi * (np.arange(self.length) + 0.5) / self.length) ** 2)
 
     @property
     def power_scale(self) -> float:
@@ -112,17 +111,26 @@ class WindowShape:
         return 2 / 4 / self.fft / (3 / 8 * self.length)
 
     @property
-    def _turns(self) -> list[float]:
-        spans = (1 << power for power in range(self.fft.bit_length() - 1))
-        return [0.0, *(math.pi * turn / span for span in spans for turn in range(span))]
+    def spans(self) -> list[int]:
+        """The sizes into which the FFT splits by fours, before its last step."""
+        return [4**power for power in range(self.fft.bit_length() // 2 - 2, 0, -1)]
+
+    @property
+    def starts_with_halves(self) -> bool:
+        """Its points are not a power of 4."""
+        return self.fft.bit_length() % 2 == 1
+
+    def turns(self, span: int) -> list[list[float]]:
+        angles = np.outer([2, 1, 3], np.arange(span)) * np.pi / (2 * span)
+        return [_rounded(part(quarter)) for quarter in angles for part in (np.cos, np.sin)]
 
     @property
     def cosines(self) -> list[float]:
-        return _rounded([math.cos(turn) for turn in self._turns])
+        return _rounded(np.cos(np.linspace(0, np.pi, self.fft // 2, endpoint=False)))
 
     @property
     def sines(self) -> list[float]:
-        return _rounded([math.sin(turn) for turn in self._turns])
+        return _rounded(np.sin(np.linspace(0, np.pi, self.fft // 2, endpoint=False)))
 
     @property
     def places(self) -> list[int]:
@@ -144,6 +152,6 @@ class WindowShape:
         return f"{name} {kind.name.lower()}{' (log2)' if is_logarithm else ''}"
 
 
-def _rounded(values: list[float]) -> list[float]:
+def _rounded(values: Iterable[float]) -> list[float]:
     """Clear of the last digits, in which one machine's sine differs from another's."""
-    return [round(value, 9) for value in values]
+    return [round(float(value), 9) for value in values]
