@@ -10,7 +10,9 @@ def windows_of(stage, samples):
     """One recording as windows x channels x samples, with what is missing filled in."""
     known = np.isfinite(samples)
     if known.all():
-        return sliding_window_view(samples.T.copy(), stage.length, 1)[:, :: stage.hop].swapaxes(0, 1)
+        return sliding_window_view(samples.T.copy(), stage.length, 1)[:, :: stage.hop].swapaxes(
+            0, 1
+        )
     latest = np.maximum.accumulate(np.where(known, np.arange(len(samples))[:, None], 0))
     held = np.take_along_axis(np.where(known, samples, np.nan), latest, 0)
     windows = sliding_window_view(held, stage.length, 0)[:: stage.hop]
