@@ -63,10 +63,11 @@ def learn(
     watcher: Watcher | None = None,
 ) -> Learned:
     """Train a blank model at the desk, or else teach any model the rows `in_order`."""
-    chooses_measures = not (in_order or model.schema.watches)
-    rows = told_windows(model, table, listener, every_candidate=chooses_measures)
+    rows = told_windows(model, table, listener, every_candidate=not in_order)
     if model.schema.watches:
         learned = _learn_normal(model, rows, listener, in_order)
+        flagged = _share_flagged(learned.model, windows_of(learned.model, table))
+        learned = replace(learned, flagged=flagged)
     elif in_order:
         learned = _learn_in_order(model, rows, listener, watcher)
     else:
@@ -148,8 +149,7 @@ def _learn_normal(model: Model, table: Table, listener: Listener, in_order: bool
                 f"{normality.fault_share:.2%} of the rows lie far from the rest, and were taken "
                 "for faults. If they are normal, teach them with `train --model`."
             )
-    learned = Learned(model, count, time.perf_counter() - started, caveats=caveats)
-    return replace(learned, flagged=_share_flagged(model, table))
+    return Learned(model, count, time.perf_counter() - started, caveats=caveats)
 
 
 def _share_flagged(model: Model, table: Table) -> float:
