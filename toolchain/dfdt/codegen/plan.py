@@ -29,7 +29,8 @@ NODE_SHARE = 0.3
 RECORDS_PER_SLOT = 2
 # A classifier's linear model is left out where it would crowd out the tree.
 MAX_LINEAR_SHARE = 0.3
-MAX_EXAMPLES_SHARE = 0.22
+# Examples can take a share of what is beyond a small tree, or else a lesser share of the whole.
+MAX_EXAMPLES_SHARE, SMALL_TREE_BYTES, SMALL_BUDGET_SHARE = 0.36, 5120, 0.15
 EXAMPLES_PER_CLASS, USUAL_EXAMPLES, FEWEST_EXAMPLES = 10, 48, 4
 # A window has a measure for each so many bytes that its samples leave.
 BYTES_PER_MEASURE, FEWEST_MEASURES, MOST_MEASURES = 400, 3, 250
@@ -186,7 +187,8 @@ def _plan_examples(shape: Shape, settings: Settings, ram: int, least: Layout | N
 
 def _count_examples(shape: Shape, ram: int) -> int:
     wanted = max(EXAMPLES_PER_CLASS * shape.classes, USUAL_EXAMPLES)
-    affordable = int(MAX_EXAMPLES_SHARE * ram) // (shape.features + 4)
+    room = max(MAX_EXAMPLES_SHARE * (ram - SMALL_TREE_BYTES), SMALL_BUDGET_SHARE * ram)
+    affordable = int(room) // (shape.features + 4)
     return max(min(wanted, affordable, MOST_EXAMPLES), FEWEST_EXAMPLES)
 
 
