@@ -12,10 +12,14 @@ static uint8_t mode = MODE_ALONE;
 static uint32_t heard_at;
 
 /* Rows come as one run of bytes, cut into requests anywhere. */
-static struct {
-    float row[DFDT_FEATURES];
+typedef struct {
+    float values[DFDT_CHANNELS];
     dfdt_label_t label;
-} arriving;
+    uint8_t restarts; /* sent only if the model has a window */
+} arriving_t;
+#define ARRIVING_BYTES (offsetof(arriving_t, restarts) + DFDT_WINDOWED)
+
+static arriving_t arriving;
 static size_t arrived_bytes;
 
 static result_t append(reply_t *reply, const void *bytes, size_t size) {
@@ -87,17 +91,30 @@ static result_t write_to(void *bytes, size_t size, request_t *request) {
     return RESULT_OK;
 }
 
+static dfdt_label_t step_arrived(void) {
+#if DFDT_WINDOWED
+    static float row[DFDT_FEATURES];
+    if (arriving.restarts)
+        dfdt_restart_window(&app_image.model);
+    if (!dfdt_add_sample(&app_image.model, arriving.values, row))
+        return DFDT_NO_LABEL;
+    return dfdt_step(&app_image.model, row, arriving.label);
+#else
+    return dfdt_step(&app_image.model, arriving.values, arriving.label);
+#endif
+}
+
 /* A row has at least 8 bytes, so a request ends at most 10 of them, and their answers fit. */
 static result_t step_rows(const request_t *request, reply_t *reply) {
     for (size_t used = 0; used < request->size;) {
-        size_t size = smaller(request->size - used, sizeof arriving - arrived_bytes);
+        size_t size = smaller(request->size - used, ARRIVING_BYTES - arrived_bytes);
         memcpy((uint8_t *)&arriving + arrived_bytes, request->data + used, size);
         used += size;
         arrived_bytes += size;
-        if (arrived_bytes == sizeof arriving) {
+        if (arrived_bytes == ARRIVING_BYTES) {
             answer_t answer;
             uint32_t start = port_ticks();
-            answer.prediction = dfdt_step(&app_image.model, arriving.row, arriving.label);
+            answer.prediction = step_arrived();
             answer.ticks = port_ticks() - start;
             append(reply, &answer, sizeof answer);
             arrived_bytes = 0;

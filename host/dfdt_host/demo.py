@@ -47,9 +47,7 @@ def run_demo(listener: Listener, on_streamed: Callable[[StreamSummary], None]) -
         say("\n3. Sending it new rows over a serial port. It predicts each one, then learns it.")
         with connect(board, say) as device:
             twin = device.untrained_model()
-            result = run_stream(
-                device, twin, lambda: [(x[rest], y[rest])], _STREAMED_ROWS, listener
-            )
+            result = run_stream(device, twin, Table.of(schema, x[rest], y[rest]), listener)
         on_streamed(result)
         require_agreement(result)
 

@@ -53,7 +53,8 @@ class Device:
         self._description = json.loads(zlib.decompress(packed))
         self._built = Schema.from_json(self._description["schema"])
         self._built_notes = PythonNotes.from_json(self._description.get("python", {}))
-        self.codec = RowCodec(self._built)
+        self.window: int | None = self._description["settings"].get("window")
+        self.codec = RowCodec(self._built, windowed=bool(self.window))
 
     @property
     def tick_unit(self) -> tuple[str, float]:

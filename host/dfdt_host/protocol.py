@@ -6,7 +6,7 @@ from enum import IntEnum, IntFlag
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from dfdt.schema import Schema
 
@@ -138,12 +138,13 @@ class Report(NamedTuple):
 class RowCodec:
     """Rows and labels on the wire. There a class is an integer, and -1 stands for NaN."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, windowed: bool = False) -> None:
         self._classify = schema.classes is not None
         label = "<i4" if self._classify else "<f4"
         row = ("row", "<f4", (len(schema.features),))
         self._label = np.dtype(label)
-        self._row = np.dtype([row, ("label", label)])
+        self._windowed = windowed
+        self._row = np.dtype([row, ("label", label), *[("restart", "?")] * windowed])
         self._answer = np.dtype([("prediction", label), ("ticks", "<u4")])
         head = [("number", "<u4"), ("prediction", label), ("label", label), ("ticks", "<u4")]
         assessed = [("confidence", "<f4"), ("novelty", "<f4"), ("wants_label", "?")]
@@ -152,9 +153,11 @@ class RowCodec:
         self._reports = {form.itemsize: form for form in forms}
         self.answer_bytes = self._answer.itemsize
 
-    def pack_rows(self, x: Floats, y: Floats) -> bytes:
+    def pack_rows(self, x: Floats, y: Floats, restarts: ArrayLike = False) -> bytes:
         rows = np.empty(len(x), self._row)
         rows["row"], rows["label"] = x, self._to_wire(y)
+        if self._windowed:
+            rows["restart"] = restarts
         return rows.tobytes()
 
     def pack_label(self, label: float) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from dfdt_host.device import Device
 from dfdt_host.link import PATIENCE_SECONDS, LinkLost, Refused
 from dfdt_host.ports import PortError
 from dfdt_host.protocol import Floats, Mode, Result
+from dfdt_host.twin import Batch, Piece, catch_up, pieces_from, run
 
-Batch = tuple[Floats, Floats]
 _FRUITLESS_TRIES = 5
 _REOPEN_SECONDS = 0.25
 
@@ -22,7 +21,8 @@ _REOPEN_SECONDS = 0.25
 @dataclass
 class Agreement:
     scores: Scores
-    rows: int = 0
+    rows: int = 0  # or samples, if the model has a window
+    windows: int = 0
     rows_answered: int = 0  # fewer than rows if the link broke before some answers came
     mismatches: int = 0
     first_mismatch: int | None = None  # counting from 1
@@ -52,6 +52,7 @@ class TwinCheck:
         self._on_progress, self._on_notice = on_progress, on_notice
         self._outcome = Agreement(Scores(twin.schema))
         self._start: bytes | None = None
+        self._seen_at_start = 0
         self._first_boot = self._known_boot = device.boots
 
     def run(self) -> Agreement:
@@ -89,38 +90,44 @@ class TwinCheck:
         self._outcome.resets = self._device.boots - self._first_boot
 
     def _send_the_rest(self) -> None:
-        if self._start is None:
-            position, batches = 0, self._begin()
-        else:
-            position, batches = self._resume(self._start)
+        position = self._begin() if self._start is None else self._resume(self._start)
         self._twin.wake(self._device.status().has_had_label)
-        for x, y in batches:
+        for piece in self._pieces_from(position):
             self._device.store_names(self._twin.schema)
-            self._send(position, x, y)
-            position += len(x)
+            self._send(position, piece)
+            position += len(piece.x)
+        self._outcome.windows = self._twin.stats().rows_seen - self._seen_at_start
         self._outcome.state_matches = self._twin_is_in(self._device.hold_and_read_state())
         self._outcome.saved = self._try_checkpoint()
+
+    def _pieces_from(self, position: int) -> Iterator[Piece]:
+        return pieces_from(self._twin, self._batches(), position, self._keep_the_hold)
+
+    def _keep_the_hold(self) -> None:
+        self._device.status()
 
     def _twin_is_in(self, state: bytes) -> bool:
         return saved.as_version(state) == self._twin.state()
 
-    def _begin(self) -> Iterable[Batch]:
+    def _begin(self) -> int:
         state = self._device.hold_and_read_state()
         self._try_checkpoint()  # so that a reset goes back to a state that the twin has been in
         self._twin.restore(state)
         self._start, self._known_boot = state, self._device.boots
         self._outcome.rows_learned_before = self._twin.stats().rows_learned
-        return self._batches()
+        self._seen_at_start = self._twin.stats().rows_seen
+        return 0
 
-    def _resume(self, start: bytes) -> tuple[int, Iterable[Batch]]:
+    def _resume(self, start: bytes) -> int:
+        """Returns the row or sample to go on from."""
         if self._device.boots != self._known_boot:
             self._device.enter(Mode.HELD)
             self._device.revert()  # drops the rows that it has sampled in the moment since
             self._known_boot = self._device.boots
         state = self._device.hold_and_read_state()
         self._twin.restore(start)
-        position = self._device.status().rows_seen - self._twin.stats().rows_seen
-        rest = self._catch_up(max(position, 0))
+        answers = max(self._device.status().rows_seen - self._seen_at_start, 0)
+        position = catch_up(self._twin, self._pieces_from(0), answers, self._keep_the_hold)
         if not self._twin_is_in(state):
             raise UserError(
                 f"The stream broke off after {self._outcome.rows:,} rows, and the board has since "
@@ -128,25 +135,18 @@ class TwinCheck:
             )
         self._outcome.rows = max(self._outcome.rows, position)
         self._on_notice(f"The stream was interrupted. Going on from the board's row {position:,}.")
-        return position, rest
+        stage = self._twin.plan.shape.stage
+        return position - (stage.length - stage.hop) if stage and answers else position
 
-    def _catch_up(self, rows: int) -> Iterator[Batch]:
-        """Run the twin over the first rows, and return the others."""
-        batches = iter(self._batches())
-        for x, y in batches:
-            self._twin.run(x[:rows], y[:rows])
-            if rows < len(x):
-                return chain([(x[rows:], y[rows:])], batches)
-            rows -= len(x)
-            self._device.status()  # keeps the hold
-        return batches
-
-    def _send(self, position: int, x: Floats, y: Floats) -> None:
+    def _send(self, position: int, piece: Piece) -> None:
         codec = self._device.codec
-        expected = self._twin.run(x, y)
+        predictions, ends = run(self._twin, piece)
+        # A sample that ends no window has no answer, and is not scored.
+        expected, y = np.full((2, len(piece.x)), np.nan, np.float32)
+        expected[ends], y[ends] = predictions, piece.y[ends]
         answers = bytearray()
         try:
-            for reply in self._device.send_rows(codec.pack_rows(x, y)):
+            for reply in self._device.send_rows(codec.pack_rows(*piece)):
                 answers += reply
                 if position + len(answers) // codec.answer_bytes > self._outcome.rows:
                     self._on_progress(len(reply) // codec.answer_bytes)

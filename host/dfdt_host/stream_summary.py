@@ -1,28 +1,27 @@
 """A stream to a board, summed up under the keys of `stream --json`."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from typing import Any
 
+from dfdt.data import Table
 from dfdt.errors import UserError
 from dfdt.model import Model
 from dfdt.project.listener import Listener
+from dfdt.project.windowing import sample_batches
 from dfdt_host.device import Device
-from dfdt_host.stream import Batch, TwinCheck
+from dfdt_host.stream import TwinCheck
+from dfdt_host.twin import Batch
 
 StreamSummary = dict[str, Any]
 
 
-def run_stream(
-    device: Device,
-    twin: Model,
-    batches: Callable[[], Iterable[Batch]],
-    rows: int,
-    listener: Listener,
-) -> StreamSummary:
+def run_stream(device: Device, twin: Model, table: Table, listener: Listener) -> StreamSummary:
+    def batches() -> Iterator[Batch]:
+        return ((x, y, restarts) for x, y, _, restarts in sample_batches(table))
 
     began, retries_before = time.monotonic(), device.link.retries
-    with listener.progress("Streaming", rows) as advance:
+    with listener.progress("Streaming", table.rows) as advance:
         outcome = TwinCheck(device, twin, batches, advance, listener.say).run()
     result = {
         "rows": outcome.rows,
@@ -37,6 +36,8 @@ def run_stream(
         "retries": device.link.retries - retries_before,
         "seconds": time.monotonic() - began,
     }
+    if twin.plan.shape.stage:
+        result["windows"] = outcome.windows
     unit, scale = device.tick_unit
     result[f"{unit}_mean"] = outcome.ticks_total / max(outcome.rows_answered, 1) * scale
     result[f"{unit}_max"] = outcome.ticks_max * scale

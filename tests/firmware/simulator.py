@@ -52,6 +52,19 @@ def numeric_stream(rows, features, regress=False):
     return x, y
 
 
+def after_rows(rows, action):
+    """A progress listener that acts once."""
+    done = 0
+
+    def listen(more):
+        nonlocal done
+        if done < rows <= done + more:
+            action()
+        done += more
+
+    return listen
+
+
 def write_sources(model, folder):
     """Returns the application's C files."""
     application = {Path(name).name: text for name, text in application_files(model).items()}

@@ -11,6 +11,7 @@ from dfdt_host.transfer import pull
 from firmware.simulator import (
     BYTES_PER_MILLISECOND,
     Board,
+    after_rows,
     numeric_schema,
     numeric_stream,
     small_model,
@@ -27,19 +28,6 @@ def stream(board, x=X, y=Y, twin=None, **listeners):
         return [(x[at : at + 700], y[at : at + 700]) for at in range(0, len(x), 700)]
 
     return TwinCheck(device, twin or device.untrained_model(), batches, **listeners).run()
-
-
-def after_rows(rows, action):
-    """A progress listener that acts once."""
-    done = 0
-
-    def listen(more):
-        nonlocal done
-        if done < rows <= done + more:
-            action()
-        done += more
-
-    return listen
 
 
 def assert_learned_each_row_once(board, outcome, model=None, x=X, y=Y):

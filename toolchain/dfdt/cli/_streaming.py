@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 
 def tell_result(result: "StreamSummary") -> None:
-    rows, before = counted(result["rows"], "row"), result["rows_learned_before"]
+    each = "sample" if "windows" in result else "row"
+    rows, before = counted(result["rows"], each), result["rows_learned_before"]
+    if "windows" in result:
+        rows += f" ({counted(result['windows'], 'window')})"
     start = f"had already learned {counted(before, 'row')}" if before else "was untrained"
     say(f"Streamed {rows} in {result['seconds']:.1f} s to a board that {start}.")
     if (accuracy := result.get("accuracy")) is not None:
@@ -24,7 +27,7 @@ def tell_result(result: "StreamSummary") -> None:
     say(f"  state       {same}")
     unit = "instructions" if "instructions_mean" in result else "microseconds"
     mean, most = result[f"{unit}_mean"], result[f"{unit}_max"]
-    say(f"  learner     {mean:,.1f} {unit} a row, {most:,.0f} at most")
+    say(f"  learner     {mean:,.1f} {unit} a {each}, {most:,.0f} at most")
     if result["retries"] or result["resets"]:
         retries = counted(result["retries"], "retry", "retries")
         say(f"  link        {retries}, {counted(result['resets'], 'reset')}")

@@ -28,6 +28,6 @@ def command(data: Path, board: BoardOptions, options: ModelOptions, as_json: boo
     with connect(board, say) as device:
         twin = device.untrained_model()
         with open_data(data, options, twin, TERMINAL) as table:
-            result = run_stream(device, twin, table.batches, table.rows, TERMINAL)
+            result = run_stream(device, twin, table, TERMINAL)
     (print_json if as_json else tell_result)(result)
     require_agreement(result)
