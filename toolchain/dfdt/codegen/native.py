@@ -20,7 +20,14 @@ from dfdt.codegen.templating import render
 from dfdt.errors import UserError
 from dfdt.files import replacing, write_atomically
 
-FLAGS = ("-std=c99", "-O3", "-ffp-contract=off", "-DDFDT_CONTRACTION_IS_OFF", "-fno-trapping-math")
+FLAGS = (
+    "-std=c99",
+    "-O2",
+    "-ftree-vectorize",
+    "-ffp-contract=off",
+    "-DDFDT_CONTRACTION_IS_OFF",
+    "-fno-trapping-math",
+)
 SHARED = ("-shared", "-fPIC", "-fno-semantic-interposition")
 
 
