@@ -77,6 +77,10 @@ class Settings(Switches, ForestSwitches):
         return {name: value for name, value in self.values.items() if value != preset[name]}
 
     @property
+    def windowing(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("window", "hop", "sample_rate")}
+
+    @property
     def switches(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(Switches)}
 

@@ -1,19 +1,20 @@
 """What `compare` and `tune` share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from dfdt.cli._options import Command
-from dfdt.cli.common import TERMINAL
-from dfdt.project.sources import read_table
+from dfdt.cli.common import TERMINAL, ModelOptions
+from dfdt.project.sources import read_table, settled
 from dfdt.schema import Schema
 
 if TYPE_CHECKING:
-    from dfdt.evaluation.shipped import ShippedData
-    from dfdt.evaluation.trials import Result, TrialData
+    from dfdt.data import Table
+    from dfdt.evaluation.trials import Result
 
 DATA = click.Path(dir_okay=False, allow_dash=True, exists=True, path_type=Path)
 
@@ -31,21 +32,22 @@ def worker_options(command: Command) -> Command:
     return jobs(scheduler(command))
 
 
-def read_stream(path: Path, hints: Mapping[str, Any]) -> "TrialData":
-    from dfdt.evaluation.trials import TrialData
+@contextmanager
+def open_rows(path: Path, options: ModelOptions) -> Iterator[tuple["Table", ModelOptions]]:
+    """Rows to try models on, and the options as the data settles them.
 
-    with read_table(path, hints, TERMINAL) as table:
+    Windows hold every candidate measure, as each model keeps its own.
+    """
+    from dfdt.model import Model
+    from dfdt.project.learning import told_windows
+
+    with read_table(path, options.reading, TERMINAL) as table:
         table.schema.refuse_anomalies("This command")
-        return TrialData.of(table)
-
-
-def read_shipped(path: Path, hints: Mapping[str, Any]) -> "ShippedData":
-    from dfdt.evaluation.shipped import ShippedData
-    from dfdt.project.learning import labelled_rows
-
-    with read_table(path, hints, TERMINAL) as table:
-        table.schema.refuse_anomalies("This command")
-        return ShippedData(table.schema, labelled_rows(table))
+        options = settled(options, table, TERMINAL)
+        if options.has_window:
+            blank = Model(table.schema, *options.learner())
+            table = told_windows(blank, table, TERMINAL, every_candidate=True)
+        yield table, options
 
 
 def score_heading(schema: Schema) -> str:

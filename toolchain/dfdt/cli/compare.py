@@ -8,7 +8,7 @@ import click
 
 from dfdt.cli._choosing import (
     DATA,
-    read_stream,
+    open_rows,
     result_json,
     score_heading,
     score_text,
@@ -17,6 +17,7 @@ from dfdt.cli._choosing import (
 )
 from dfdt.cli._options import FILE_OPTIONS, LEARNER_OPTIONS, SCHEMA_OPTIONS, gathering
 from dfdt.cli.common import ModelOptions, json_option, print_json, progress, say
+from dfdt.errors import UserError
 from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.project.sources import data_path
 from dfdt.schema import Schema
@@ -29,8 +30,12 @@ _BUDGET = click.option(
     metavar="SIZE",
     help="One budget for all. [default: ample for the paper's algorithms, 32k for the others]",
 )
+_WINDOW = click.option("--window", hidden=True)  # to be refused with the remedy
 _options = partial(
-    gathering, {"ram": _BUDGET, "set": LEARNER_OPTIONS["set"]} | SCHEMA_OPTIONS | FILE_OPTIONS
+    gathering,
+    {"ram": _BUDGET, "set": LEARNER_OPTIONS["set"], "window": _WINDOW}
+    | SCHEMA_OPTIONS
+    | FILE_OPTIONS,
 )
 
 
@@ -60,10 +65,17 @@ def command(
     and tie thresholds 0.01, 0.05 and 0.1. The others run once, with their own settings.
     """
     from dfdt.evaluation.comparison import efficiencies, ranking, standings, trials_for
+    from dfdt.evaluation.trials import TrialData
     from dfdt.evaluation.workers import run_trials, workers
     from dfdt.project.rivals import rival_budgets
 
     project = read_project()
+    merged = options.over(project.options)
+    if merged.has_window:
+        raise UserError(
+            "compare ranks algorithms on rows, and takes no window. On samples, run `toolchain "
+            "tune --in-order --dry-run`, which also lists the best of each algorithm."
+        )
     paths = data or (data_path(None),)
     budgets = rival_budgets(algorithms, options, project.options.ram)
     if PROJECT_FILE.exists():
@@ -72,7 +84,8 @@ def command(
     with workers(jobs, scheduler):
         for path in paths:
             say(str(path))
-            stream = read_stream(path, options.over(project.options).hints)
+            with open_rows(path, merged) as (table, _):
+                stream = TrialData.of(table)
             trials = trials_for(stream.schema, budgets, options.settings)
             with progress("Comparing", len(trials) * len(stream.y)) as advance:
                 field = standings(run_trials(stream, trials, advance))

@@ -8,7 +8,7 @@ from dfdt.cli._report import describe_plan
 from dfdt.cli.common import TERMINAL, ModelOptions, json_option, model_options, print_json, say
 from dfdt.errors import UserError
 from dfdt.project.config import PROJECT_FILE, write_project
-from dfdt.project.sources import read_table
+from dfdt.project.sources import read_table, settled
 
 
 @click.command("init")
@@ -30,9 +30,10 @@ def command(data: Path, target: str, force: bool, options: ModelOptions, as_json
     if PROJECT_FILE.exists() and not force:
         raise UserError(f"{PROJECT_FILE} already exists. Edit it, or replace it with --force.")
     check_choice(target, bare=False, board=None)
-    settings, ram = options.learner()
+    options.check()
     with read_table(data, options.reading, TERMINAL) as table:
         schema = table.schema
+        settings, ram = settled(options, table, TERMINAL).learner()
     plan = plan_bytes(schema, settings, ram)
 
     write_project(options, settings, ram, data, target, schema)

@@ -12,10 +12,12 @@ from dfdt.cli.common import json_option, print_json, say
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 from dfdt.outputs import check_picture_output, is_model_file, refuse_to_overwrite
+from dfdt.project.config import ModelOptions
+from dfdt.project.listener import SILENT
 from dfdt.text import counted, listing, printable
 
 if TYPE_CHECKING:
-    from dfdt.model import Model
+    from dfdt.model import Floats, Model
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -31,6 +33,10 @@ def _node_limit(_: click.Context, __: click.Parameter, text: str) -> int:
 @click.command("inspect")
 @click.argument("source", metavar="MODEL", type=_FILE)
 @click.argument("pairs", metavar="[NAME=VALUE]...", nargs=-1)
+@click.option("--data", type=_FILE, help="Explain a row of this file, or a window of its samples.")
+@click.option(
+    "--at", type=click.IntRange(1), metavar="N", help="Which row or window, from 1. [default: 1]"
+)
 @click.option("--svg", type=_FILE, metavar="FILE.svg", help="Draw the tree, and the row's path.")
 @click.option(
     "--nodes",
@@ -54,6 +60,8 @@ def _node_limit(_: click.Context, __: click.Parameter, text: str) -> int:
 def command(
     source: Path,
     pairs: tuple[str, ...],
+    data: Path | None,
+    at: int | None,
     svg: Path | None,
     nodes: int,
     number: int,
@@ -61,9 +69,9 @@ def command(
 ) -> None:
     """Show a model's fitted part, tree and bytes, or explain one prediction.
 
-    Given a row as NAME=VALUE pairs, it shows the probabilities, the row's novelty, who had the say,
-    the row's path, the votes, and the split that the row's leaf would attempt now. A feature that
-    is left out is missing.
+    Given a row, as NAME=VALUE pairs or with --data, it shows the probabilities, the row's novelty,
+    who had the say, the row's path, the votes, and the split that the row's leaf would attempt now.
+    A feature that is left out is missing.
     """
     from dfdt.inspection import as_text
     from dfdt.inspection.as_json import model_json, prediction_json
@@ -71,22 +79,22 @@ def command(
     from dfdt.inspection.novelty import kept_examples
     from dfdt.inspection.outline import outline
     from dfdt.inspection.picture import draw
-    from dfdt.inspection.row import parse_row
     from dfdt.inspection.state import fitted_part, trees_of
     from dfdt.model import Model
 
     _check_files(source, svg)
     model = Model.load(source)
+    row = _row_to_explain(model, pairs, data, at)
     if model.schema.watches:
         if svg:
             model.schema.refuse_anomalies("--svg")
-        _inspect_detector(model, pairs, as_json)
+        _inspect_detector(model, row, as_json)
         return
     trees = trees_of(model)
     if number > len(trees):
         raise UserError(f"The model has {counted(len(trees), 'tree')}. Give a lower --tree.")
     tree = trees[number - 1]
-    why = explain(tree, parse_row(model.schema, pairs)) if pairs else None
+    why = None if row is None else explain(tree, row)
 
     if as_json:
         prediction = {"prediction": prediction_json(model.schema, why)} if why else {}
@@ -96,6 +104,7 @@ def command(
     else:
         sections = [
             as_text.summary(model),
+            *([as_text.window(model)] if model.settings.window else []),
             as_text.bytes_used(model),
             *([as_text.fitted(model, part)] if (part := fitted_part(model)) else []),
             *([as_text.examples(kept)] if (kept := kept_examples(model)) else []),
@@ -109,11 +118,32 @@ def command(
         say(f"\nWrote {printable(str(svg))}.")
 
 
-def _inspect_detector(model: "Model", pairs: tuple[str, ...], as_json: bool) -> None:
-    from dfdt.inspection.anomaly import detector_json, verdict_json, verdict_lines
+def _row_to_explain(
+    model: "Model", pairs: tuple[str, ...], data: Path | None, at: int | None
+) -> "Floats | None":
     from dfdt.inspection.row import parse_row
 
-    verdict = verdict_json(model, parse_row(model.schema, pairs)) if pairs else None
+    if data and not pairs:
+        from dfdt.project.sources import open_data
+        from dfdt.project.windowing import row_at
+
+        with open_data(data, ModelOptions(), model, SILENT) as table:
+            return row_at(model, table, at or 1)
+    if data or at:
+        raise UserError("Give either NAME=VALUE pairs, or --data FILE with --at N.")
+    if pairs and model.settings.window:
+        raise UserError(
+            "This model reads a window of samples, not one row. Give --data FILE --at N, to "
+            "explain that file's Nth window."
+        )
+    return parse_row(model.schema, pairs) if pairs else None
+
+
+def _inspect_detector(model: "Model", row: "Floats | None", as_json: bool) -> None:
+    from dfdt.inspection import as_text
+    from dfdt.inspection.anomaly import detector_json, verdict_json, verdict_lines
+
+    verdict = None if row is None else verdict_json(model, row)
     if as_json:
         print_json(detector_json(model) | ({"prediction": verdict} if verdict else {}))
     elif verdict:
@@ -121,6 +151,8 @@ def _inspect_detector(model: "Model", pairs: tuple[str, ...], as_json: bool) -> 
     else:
         features = listing(feature.name for feature in model.schema.features)
         say(f"An anomaly detector on {features}.\n{describe_model(model)}")
+        if model.settings.window:
+            say("\n".join(as_text.window(model)))
 
 
 def _check_files(source: Path, svg: Path | None) -> None:

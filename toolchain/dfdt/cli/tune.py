@@ -8,8 +8,7 @@ import click
 
 from dfdt.cli._choosing import (
     DATA,
-    read_shipped,
-    read_stream,
+    open_rows,
     result_json,
     score_heading,
     score_text,
@@ -71,27 +70,36 @@ def command(
     It seeks the score that `train` prints. It picks on some of DATA and scores the pick on the
     rest. What you give with --algorithm or --set is held fixed.
     """
+    from dfdt.codegen.plan import plan_bytes
     from dfdt.evaluation.search import ALGORITHMS
+    from dfdt.evaluation.shipped import ShippedData
     from dfdt.evaluation.simulation import Labelling
+    from dfdt.evaluation.trials import TrialData
     from dfdt.evaluation.tuning import tune
     from dfdt.evaluation.workers import workers
+    from dfdt.project.learning import labelled_rows
+    from dfdt.training.folds import overlap_of
 
     project = read_project()
     data = data_path(data)
     merged = options.over(project.options)
-    start, ram = merged.learner()
+    merged.check()
     algorithms = [options.algorithm] if options.algorithm else ALGORITHMS
     if PROJECT_FILE.exists():
         say(f"Using {PROJECT_FILE}.")
     with workers(jobs, scheduler):
         labelling = Labelling(label_delay, label_every)
         rows: Data
-        if in_order or labelling != Labelling():
-            rows = replace(read_stream(data, merged.hints), labelling=labelling)
-        else:
-            rows = read_shipped(data, merged.hints)
+        with open_rows(data, merged) as (table, merged):
+            start, ram = merged.learner()
+            if in_order or labelling != Labelling():
+                rows = replace(TrialData.of(table), labelling=labelling)
+            else:
+                overlap = overlap_of(plan_bytes(table.schema, start, ram).shape.stage)
+                rows = ShippedData(table.schema, labelled_rows(table), overlap=overlap)
+        fixed = {**options.settings, **start.windowing}
         with progress("Searching") as advance:
-            tuning = tune(rows, start, ram, algorithms, options.settings, advance)
+            tuning = tune(rows, start, ram, algorithms, fixed, advance)
     if not as_json:
         say(_describe(rows, tuning))
     if not dry_run:

@@ -60,6 +60,8 @@ class Table:
     """For each batch, the rows' codes by role. They are negative where there is no value."""
     samples: int | None = None
     """If the rows are windows, how many samples they were cut from."""
+    sample_rate: float | None = None
+    """Of samples that came with an even clock, how many there are in a second."""
 
     @classmethod
     def of(cls, schema: Schema, x: NDArray[np.float32], y: NDArray[np.float32]) -> Self:
@@ -182,4 +184,6 @@ def _finish(
             y = chunk[_CODES if schema.classes else _NUMBERS].copy()
             yield np.ascontiguousarray(chunk[list(features)].T), y
 
-    return Table(schema, rows, notes, side_columns, batches, lambda: map(_by_role, side_spool))
+    table = Table(schema, rows, notes, side_columns, batches, lambda: map(_by_role, side_spool))
+    rates = (outcome.sample_rate for outcome in outcomes if outcome.sample_rate)
+    return replace(table, sample_rate=next(rates, None))

@@ -24,6 +24,7 @@ class ShippedData:
     schema: Schema
     rows: Rows
     test: Rows | None = None  # without it, `rows` are held out in turn
+    overlap: int = 0  # how many rows on each side of one share samples with it
 
     is_shipped: ClassVar[bool] = True
 
@@ -42,9 +43,10 @@ class ShippedData:
         by = folds.by_group if folds.has_groups(self.rows) else folds.by_stretch
         fold_of = by(self.rows, self.schema.classes is not None, PARTS)
         is_kept_out = fold_of == fold_of.max()
-        if is_kept_out.all():
+        is_apart = folds.apart_from(is_kept_out, self.overlap)
+        if not is_apart.any():
             raise _too_few()
-        picking = replace(self, rows=self.rows[~is_kept_out])
+        picking = replace(self, rows=self.rows[is_apart])
         return picking, replace(picking, test=self.rows[is_kept_out])
 
     def run(self, blank: Model) -> Result:

@@ -16,6 +16,8 @@ from dfdt.evaluation.simulation import Labelling
 from dfdt.model import Floats, Model
 from dfdt.schema import Schema
 from dfdt.settings import Settings
+from dfdt.training.measures import as_read_by
+from dfdt.training.rows import Rows
 
 if TYPE_CHECKING:
     from dfdt.data import Table
@@ -50,7 +52,7 @@ class Data(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class TrialData:
-    """A stream, run test-then-train."""
+    """A stream, run test-then-train. Windows hold every candidate measure."""
 
     schema: Schema
     x: Floats
@@ -62,7 +64,7 @@ class TrialData:
 
     @classmethod
     def of(cls, table: "Table") -> Self:
-        x = np.empty((table.rows, len(table.schema.features)), np.float32)
+        x = np.empty((table.rows, next(table.batches())[0].shape[1]), np.float32)
         y = np.empty(table.rows, np.float32)
         start = 0
         for rows, labels in table.batches():
@@ -94,11 +96,16 @@ class TrialData:
 
     def run(self, blank: Model) -> "Result":
         labels, delay = self.labelling.given(self.y, first_row=0), self.labelling.delay
+        x = (
+            as_read_by(blank, Rows.of(self.x, np.zeros_like(self.y))).x
+            if blank.settings.window
+            else self.x
+        )
         started = time.thread_time()
         if delay:
-            (predictions,) = blank.run_delayed([(self.x, labels)], delay)
+            (predictions,) = blank.run_delayed([(x, labels)], delay)
         else:
-            predictions = blank.run(self.x, labels)
+            predictions = blank.run(x, labels)
         seconds = time.thread_time() - started
 
         def summary(rows: Positions) -> Summary:

@@ -55,7 +55,7 @@ def tune(
         fitting = [t for t in trials if t.ram and fits(data.schema, t.settings, t.ram)]
         return run_trials(later, fitting, advance)
 
-    rivals = (pick, start, settings_for(DEFAULT_ALGORITHM))
+    rivals = (pick, start, settings_for(DEFAULT_ALGORITHM, start.windowing))
     picked, started, *default = score_later([Trial(settings, ram) for settings in rivals])
     chosen = _chosen(picked, started).settings
     sizes = score_later([Trial(chosen, int(ram * factor)) for factor in BUDGET_FACTORS])

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from dfdt.inspection.novelty import oddities_of
+from dfdt.inspection.state import names_in_use
 from dfdt.model import Floats, Model
 from dfdt.schema import VERDICTS
 from dfdt.text import printable
@@ -15,6 +16,7 @@ def detector_json(model: Model) -> dict[str, Any]:
     return {
         "task": model.schema.task,
         "features": len(model.schema.features),
+        "window_features": names_in_use(model) if model.settings.window else None,
         "ram": model.ram,
         "state_bytes": model.plan.state_bytes,
         "plan": [asdict(part) for part in model.plan.parts],

@@ -9,7 +9,7 @@ from dfdt.inspection.explanation import Explanation
 from dfdt.inspection.novelty import kept_examples
 from dfdt.inspection.outline import Entry, walk
 from dfdt.inspection.parts import Attempt, Leaf, Question, Vote
-from dfdt.inspection.state import Tree, fitted_part, trees_of, usage
+from dfdt.inspection.state import Tree, fitted_part, names_in_use, trees_of, usage
 from dfdt.model import Model
 from dfdt.schema import Schema
 
@@ -25,6 +25,7 @@ def model_json(model: Model) -> Json:
         "label": schema.label,
         "classes": schema.classes.names if schema.classes else None,
         "features": len(schema.features),
+        "window_features": names_in_use(model) if model.settings.window else None,
         "ram": model.ram,
         "state_bytes": model.plan.state_bytes,
         "plan": [asdict(part) for part in usage(trees)],

@@ -8,7 +8,7 @@ from dfdt.inspection.explanation import Explanation
 from dfdt.inspection.novelty import KeptExamples
 from dfdt.inspection.outline import Entry
 from dfdt.inspection.parts import Attempt, FittedPart, Leaf, Vote
-from dfdt.inspection.state import Tree, trees_of, usage
+from dfdt.inspection.state import Tree, columns_in_use, names_in_use, trees_of, usage
 from dfdt.model import Model
 from dfdt.schema import Schema
 from dfdt.text import counted, listing, printable, quoted
@@ -31,6 +31,14 @@ def summary(model: Model) -> Iterator[str]:
     yield f"  learned  {counted(stats.rows_learned, 'row')}, with {history}"
 
 
+def window(model: Model) -> Iterator[str]:
+    settings, names = model.settings, names_in_use(model)
+    assert settings.window and settings.hop
+    span = f" ({settings.window / settings.sample_rate:.3g} s)" if settings.sample_rate else ""
+    yield f"Window: {settings.window:,} samples{span}, with a hop of {settings.hop:,}. It reads:"
+    yield from (f"  {printable(name)}" for name in names)
+
+
 def bytes_used(model: Model) -> Iterator[str]:
     total, parts = model.plan.state_bytes, usage(trees_of(model))
     width = max(len(part.name) for part in parts)
@@ -50,7 +58,8 @@ def fitted(model: Model, part: FittedPart) -> Iterator[str]:
         yield f"  layers   {units}, on {counted(part.inputs, 'input')}"
     if part.columns:
         names = listing(features[column].name for column in part.columns)
-        yield f"  reads    {len(part.columns):,} of {counted(len(features), 'feature')}: {names}"
+        every = counted(len(columns_in_use(model)), "feature")
+        yield f"  reads    {len(part.columns):,} of {every}: {names}"
     yield "  It answers until labels show that the tree does better."
 
 
@@ -67,7 +76,8 @@ def forest(trees: Sequence[Tree]) -> Iterator[str]:
     yield f"Forest: {counted(len(trees), 'tree')}; --tree N shows another"
     for number, tree in enumerate(trees, 1):
         features = tree.model.learner_row.columns
-        sees = listing(features[column].name for column in tree.columns)
+        used = columns_in_use(tree.model)
+        sees = listing(features[column].name for column in tree.columns if column in used)
         yield f"  {number:>3}  {tree.name}: {counted(tree.pools_used[0], 'node')} on {sees}"
 
 

@@ -41,7 +41,7 @@ def explain(tree: Tree, row: Floats, timeless: bool = False) -> Explanation:
     leaf = tree.node(index)
     assert isinstance(leaf, Leaf)
     attempt, remark = _attempt(tree, index, leaf, len(path))
-    features = zip(model.schema.features, row, strict=True)
+    features = zip(model.learner_row.columns, row, strict=True)
     answer, _, novelty = (float(column[0]) for column in model.assess([row], not timeless))
     return Explanation(
         answer=answer,

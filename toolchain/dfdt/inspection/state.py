@@ -17,6 +17,7 @@ from dfdt.codegen.forest import ForestShape
 from dfdt.codegen.layout import Layout
 from dfdt.codegen.plan import BytePlan
 from dfdt.codegen.shape import Pools, Shape
+from dfdt.codegen.window import MeasureKind
 from dfdt.inspection.parts import (
     Attempt,
     Branch,
@@ -28,7 +29,7 @@ from dfdt.inspection.parts import (
     Usage,
     Vote,
 )
-from dfdt.model import Floats, Model
+from dfdt.model import Floats, Model, windows
 from dfdt.model.fitted import Fitted
 from dfdt.schema import Kind
 
@@ -192,6 +193,18 @@ def _votes_in(ffi: Any, told: Any) -> list[Vote]:
         )
         for vote in told.votes[0 : told.count]
     ]
+
+
+def columns_in_use(model: Model) -> list[int]:
+    """All of the learner's row but the room for measures that a window leaves empty."""
+    measures = windows.measures_of(model) if model.plan.shape.stage else []
+    unused = {at for at, measure in enumerate(measures) if measure.kind == MeasureKind.UNUSED}
+    return [column for column in range(model.plan.shape.features) if column not in unused]
+
+
+def names_in_use(model: Model) -> list[str]:
+    columns = model.learner_row.columns
+    return [columns[column].name for column in columns_in_use(model)]
 
 
 def fitted_part(model: Model) -> FittedPart | None:

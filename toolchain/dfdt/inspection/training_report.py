@@ -1,5 +1,7 @@
 """What a trained model will score with no labels, as one HTML page."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dfdt.evaluation.scores import weighted_scores
@@ -7,7 +9,7 @@ from dfdt.inspection import as_text
 from dfdt.inspection.history import MOST_CLASSES, Confusion, Sample
 from dfdt.inspection.markup import render
 from dfdt.inspection.report import matrix_of, scatter_of
-from dfdt.inspection.state import fitted_part, trees_of, usage
+from dfdt.inspection.state import columns_in_use, fitted_part, trees_of, usage
 from dfdt.inspection.worth import feature_worths
 from dfdt.project.learning import Learned
 from dfdt.training.rows import Rows
@@ -21,7 +23,13 @@ def render_training_report(source: str, learned: Learned, notes: list[str]) -> s
     summary = weighted_scores(schema, rows.y, held_out.answers, rows.weights)
     answers = Confusion(schema.classes, [rows.y]) if schema.classes else Sample(len(rows))
     answers.add(rows.y, held_out.answers)
-    worths = feature_worths(model, held_out)
+    # Models that were trained on other rows keep other measures of a window.
+    judged = max(held_out.models, key=lambda pair: len(pair[1])) if model.settings.window else None
+    subject = judged[0] if judged else model
+    worths = feature_worths(
+        subject, replace(held_out, rows=judged[1], models=[judged]) if judged else held_out
+    )
+    columns = subject.learner_row.columns
     return render(
         "training.html.j2",
         source=source,
@@ -34,7 +42,8 @@ def render_training_report(source: str, learned: Learned, notes: list[str]) -> s
         most_lines=MOST_CLASSES,
         matrix=matrix_of(answers) if isinstance(answers, Confusion) else None,
         scatter=scatter_of(answers) if isinstance(answers, Sample) else None,
-        worths=[(schema.features[column].name, worth) for column, worth in worths.items()],
+        worths=[(columns[column].name, worth) for column, worth in worths.items()],
+        features=len(columns_in_use(subject)),
         fitted=list(as_text.fitted(model, part)) if part else None,
         usage=usage(trees_of(model)),
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from dfdt.inspection.outline import walk
 from dfdt.inspection.parts import Branch
-from dfdt.inspection.state import fitted_part, trees_of
+from dfdt.inspection.state import columns_in_use, fitted_part, trees_of
 from dfdt.model import Model
 from dfdt.training.rows import Rows
 from dfdt.training.trainer import HeldOut
@@ -49,5 +49,5 @@ def _columns_to_try(model: Model) -> list[int]:
     part = fitted_part(model)
     nodes = (entry.node for tree in trees_of(model) for entry in walk(tree))
     tested = [node.question.column for node in nodes if isinstance(node, Branch)]
-    ranked = [*(part.columns if part else ()), *tested, *range(len(model.schema.features))]
+    ranked = [*(part.columns if part else ()), *tested, *columns_in_use(model)]
     return list(dict.fromkeys(ranked))[:MOST_FEATURES]

@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,13 +69,30 @@ class ModelOptions:
     @property
     def reading(self) -> dict[str, Any]:
         """The hints for a new model's data."""
-        return {**self.hints, "has_samples": str(self.settings.get("window")).lower() != "none"}
+        return {**self.hints, "has_samples": self.has_window}
+
+    @property
+    def has_window(self) -> bool:
+        return str(self.settings.get("window")).lower() != "none"
+
+    @property
+    def leaves_window_open(self) -> bool:
+        return str(self.settings.get("window")).lower() == "auto"
+
+    def with_settings(self, **settings: object) -> "ModelOptions":
+        return replace(self, settings={**self.settings, **settings})
+
+    def check(self) -> None:
+        """Refuse a wrong setting before any file is read."""
+        (self.with_settings(window=None, hop=None) if self.leaves_window_open else self).learner()
 
     def learner(self) -> tuple["Settings", int]:
         """The settings and the budget in bytes, with defaults for what was not asked for."""
         from dfdt.codegen.plan import DEFAULT_RAM, parse_bytes
         from dfdt.settings import DEFAULT_ALGORITHM, settings_for
 
+        if self.leaves_window_open:
+            raise UserError("--window auto is for a new model from a data file. Give a length.")
         settings = settings_for(self.algorithm or DEFAULT_ALGORITHM, self.settings)
         return settings, DEFAULT_RAM if self.ram is None else parse_bytes(self.ram)
 

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from dfdt.data import Batch, Table
+from dfdt.data.raw_samples import look_like_samples
 from dfdt.errors import UserError
 from dfdt.evaluation.scores import Labels
 from dfdt.evaluation.simulation import Labelling, Simulation, simulate
@@ -22,6 +23,10 @@ from dfdt.training.rows import Rows, gather
 from dfdt.training.trainer import HeldOut, train
 
 _PROGRESS_STEPS = 100
+_RAW_SAMPLES = (
+    "These rows look like raw samples of a signal, and one sample alone says little. Give "
+    "--window auto, or a length such as --window 128."
+)
 
 
 class Watcher(Protocol):
@@ -64,6 +69,9 @@ def learn(
 ) -> Learned:
     """Train a blank model at the desk, or else teach any model the rows `in_order`."""
     rows = told_windows(model, table, listener, every_candidate=not in_order)
+    if not (rows.samples or model.stats().rows_seen) and look_like_samples(table):
+        listener.say(f"  note: {_RAW_SAMPLES}")
+        rows = replace(rows, notes=[*rows.notes, _RAW_SAMPLES])
     if model.schema.watches:
         learned = _learn_normal(model, rows, listener, in_order)
         flagged = _share_flagged(learned.model, windows_of(learned.model, table))

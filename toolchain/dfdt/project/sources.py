@@ -71,11 +71,30 @@ def open_session(
             yield model, table
         return
     options = options.over(read_project().options)
-    settings, ram = options.learner()
+    options.check()
     if PROJECT_FILE.exists():
         listener.say(f"Using {PROJECT_FILE}.")
     with read_table(data, options.reading, listener) as table:
-        yield Model(table.schema, settings, ram), table
+        yield Model(table.schema, *settled(options, table, listener).learner()), table
+
+
+def settled(options: ModelOptions, table: "Table", listener: Listener) -> ModelOptions:
+    """With what they leave to the data: the window's length, and the rate of its samples."""
+    if table.sample_rate and "sample_rate" not in options.settings:
+        listener.say(f"The time column gives {table.sample_rate:g} samples a second.")
+        options = options.with_settings(sample_rate=table.sample_rate)
+    if not options.leaves_window_open:
+        return options
+    from dfdt.project.window_length import best_length
+
+    def on_try(length: int, loss: float) -> None:
+        score = f"accuracy {1 - loss:.2%}" if table.schema.classes else f"error {loss:.5g}"
+        listener.say(f"  {length:>6,} samples: {score}")
+
+    listener.say("Trying windows, each with a quick fit and on the same held-out samples:")
+    length = best_length(table, options, on_try)
+    listener.say(f"Chose --window {length}, the shortest that is about as good as any.")
+    return options.with_settings(window=length)
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def sample_batches(table: Table) -> Iterator[Samples]:
     for (x, y), sides in zip(table.batches(), table.sides(), strict=True):
         marks = np.vstack([*sides.values(), _classes_in(table, y)])
         before = marks[:, :1] - 1 if previous is None else previous
-        yield Samples(x, y, sides, np.diff(marks, prepend=before).any(axis=0))
+        yield Samples(x, y, sides, np.asarray(np.diff(marks, prepend=before).any(axis=0)))
         previous = marks[:, -1:]
 
 
@@ -86,6 +86,17 @@ def windows_of(model: Model, table: Table, *, every_candidate: bool = False) -> 
         batches=lambda: (batch for batch, _ in cut(stage.candidates if every_candidate else None)),
         sides=lambda: (sides for _, sides in cut([UNUSED])),
     )
+
+
+def row_at(model: Model, table: Table, number: int) -> Floats:
+    """The row that the model reads for its answer of that number, from 1."""
+    rows, left = windows_of(model, table), number - 1
+    for x, _ in rows.batches():
+        if left < len(x):
+            return np.asarray(x[left])
+        left -= len(x)
+    has = counted(rows.rows, "window" if rows.samples else "row")
+    raise UserError(f"The data has {has}. Give --at a number from 1 to {rows.rows}.")
 
 
 def _classes_in(table: Table, y: Floats) -> NDArray[np.int64]:

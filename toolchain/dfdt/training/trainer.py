@@ -14,8 +14,9 @@ import numpy as np
 from dfdt.errors import UserError
 from dfdt.model import Floats, Model
 from dfdt.training import folds
-from dfdt.training.desk import Desk
+from dfdt.training.desk import Choice, Desk
 from dfdt.training.measures import as_read_by
+from dfdt.training.recipes import LINEAR, Recipe
 from dfdt.training.rows import Rows
 
 # Of a tree with no fitted part beside it. Fewer leave it small, and more may learn the noise.
@@ -77,6 +78,13 @@ def train(
         scored = [(model, held) for model, (_, held) in zip(models[1:], splits, strict=True)]
         held_out = _score("groups" if folds.has_groups(rows) else "stretches", scored)
     return Training(final, held_out)
+
+
+def train_quickly(blank: Model, rows: Rows) -> Model:
+    """With a linear fitted part and no search: good enough to compare ways of making the rows."""
+    choice = Choice(Recipe(network=LINEAR), 0, 1) if blank.plan.layout.advisers else None
+    with _workers():
+        return Desk(blank, 1).make(rows, choice)
 
 
 def _score(

@@ -27,6 +27,7 @@ class FinishedColumn(NamedTuple):
     notes: list[str]
     recode: NDArray[np.float32] | None = None
     is_idle_flag: bool = False
+    sample_rate: float | None = None
 
 
 class Column:
@@ -121,7 +122,8 @@ class Column:
         if reason := self._left_out_as:
             option = "--numeric" if isinstance(self._reader, Numbers) else "--nominal"
             note = f"Left out {quoted(self.name)}: {reason} ({option} keeps it)."
-            return FinishedColumn(None, [note, *doubts])
+            rate = self._identifier.sample_rate if self._identifier else None
+            return FinishedColumn(None, [note, *doubts], sample_rate=rate)
         if isinstance(reader, Numbers):
             empty = [] if reader.has_values else [f"{quoted(self.name)} has no values."]
             feature = Feature(self.name, reader.kind)

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dfdt.data.inference.cells import Values
 
@@ -29,6 +30,14 @@ _STOPWATCH = re.compile(
     rf"((up|elapsed[_ ]?)?time|elapsed|millis|micros|t(?=[_ (\[])){_CLOCK_UNIT}", re.IGNORECASE
 )
 
+_TICKS_A_SECOND = {
+    r"ms|millis|(.*[_ (\[]|time(stamp)?)ms[)\]]?": 1e3,
+    r"micros|(.*[_ (\[]|time(stamp)?)us[)\]]?": 1e6,
+    r".*[_ (\[]ns[)\]]?": 1e9,
+    r"seconds|.*[_ (\[](s|sec|seconds)[)\]]?": 1,
+}
+
+_NEARLY_ALL = 0.9
 _ROWS_FOR_A_TREND = 3
 _ROWS_TO_RULE_OUT_CHANCE = 50
 _LEAST_SERIAL_DATE = 10_000  # in days since 1900, as spreadsheets count
@@ -39,13 +48,30 @@ def hardly_repeat(counts: Counter[str]) -> bool:
     return counts.total() >= _ROWS_TO_RULE_OUT_CHANCE and len(counts) > 0.9 * counts.total()
 
 
+def _rate_of(name: str, steps: NDArray[np.float64]) -> float | None:
+    """Samples a second, if a clock's steps are even and its unit is plain."""
+    usual = float(np.median(steps))
+    even = steps[np.abs(steps - usual) < usual / 2]
+    units = (ticks for unit, ticks in _TICKS_A_SECOND.items() if re.fullmatch(unit, name.lower()))
+    ticks = next(units, 1 if usual < 1 else None)
+    is_even = len(even) >= _NEARLY_ALL * len(steps)
+    return float(f"{ticks / even.mean():.4g}") if ticks and is_even else None
+
+
 class Identifier:
-    def __init__(self, name: str, unnamed_first: bool, has_header: bool) -> None:
+    def __init__(
+        self, name: str, unnamed_first: bool, has_header: bool, has_samples: bool = False
+    ) -> None:
+        """Among samples, a clock or a counter may start again with each recording."""
+        self._name, self._has_samples = name, has_samples
+        self._rises = self._falls = 0
+        self.sample_rate: float | None = None
         # pandas and R leave the name of their index blank.
         self._id = bool(_ID.fullmatch(name)) or (unnamed_first and has_header)
         self._counter = self._id or bool(_COUNTER.fullmatch(name))
         self._calendar = bool(_CALENDAR.fullmatch(name))
         self._clock = self._calendar or bool(_STOPWATCH.fullmatch(name))
+        self._clock |= has_samples and name.lower() in ("t", "seconds", "ms")
         self._unnamed = unnamed_first
         self._rows = 0
         self._last = math.nan
@@ -57,6 +83,10 @@ class Identifier:
             return
         values = values.astype(float)
         steps = np.diff(values, prepend=self._last) if self._rows else np.diff(values)
+        if self._has_samples and self._clock and not self._rows and len(steps):
+            self.sample_rate = _rate_of(self._name, steps)
+        self._rises += int((steps > 0).sum())
+        self._falls += int((steps < 0).sum())
         # A missing value makes these NaN, and so fails every test.
         self._least = values.min(initial=self._least)
         self._least_step = steps.min(initial=self._least_step)
@@ -70,6 +100,9 @@ class Identifier:
         if self._rows < _ROWS_FOR_A_TREND:
             return None
         rises, many = self._least_step > 0, self._rows >= _ROWS_TO_RULE_OUT_CHANCE
+        mostly_rises = many and self._rises > _NEARLY_ALL * (self._rises + self._falls)
+        if self._has_samples and mostly_rises and (self._clock or self._counter):
+            return TIMESTAMP if self._clock else ROW_ID
         if self._whole_and_distinct and ((self._counter and rises) or (self._id and many)):
             return ROW_ID
         if self._unnamed and many and self._counts_by_one and self._least in (0, 1):

@@ -72,7 +72,7 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
     positions = _Positions(names)
     sides = _sides(hints, positions, names, is_for_model)
     if hints.has_samples:
-        sides |= _sides_of_samples(hints, positions, names, sides)
+        sides |= _sides_of_samples(hints, positions, names, sides, is_for_model)
     ignored = {positions.require(name) for name in hints.ignore}
     ignored |= {side.position for side in sides.values()}
     kinds = {positions.require(name): kind for name, kind in hints.kinds.items()}
@@ -95,7 +95,9 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
             )
 
     if hints.features is None:
-        features = {at: _inferred(at, source) for at, name in enumerate(names) if name != ROW_NAMES}
+        features = {
+            at: _inferred(at, source, hints) for at, name in enumerate(names) if name != ROW_NAMES
+        }
         if names[0] == ROW_NAMES:
             source.notes.append("Left out the row names, which the header has no name for.")
     else:
@@ -152,10 +154,16 @@ def _sides(
 
 
 def _sides_of_samples(
-    hints: Hints, positions: _Positions, names: list[str], named: dict[str, SideColumn]
+    hints: Hints,
+    positions: _Positions,
+    names: list[str],
+    named: dict[str, SideColumn],
+    is_for_model: bool,
 ) -> dict[str, SideColumn]:
     """Those that go without saying: the model's usual ones, and any that is named as its role."""
-    used = [VERDICT, *hints.kinds, *(feature.name for feature in hints.features or ())]
+    # dfdt.toml may have been written with no window in mind.
+    features = (feature.name for feature in hints.features or ())
+    used = [VERDICT, *(name for name in features if is_for_model or name.lower() not in SIDE_ROLES)]
     taken = {*map(positions.find, used), *(side.position for side in named.values())}
     taken |= {positions.require(name) for name in hints.kinds}
     label, labels = hints.label_column or hints.label, list(filter(CLASS_NAME.fullmatch, names))
@@ -215,14 +223,16 @@ def _declared(name: str, values: Iterable[str]) -> KnownNames:
     return KnownNames(Vocabulary(names), name, _UNDECLARED, admits=False)
 
 
-def _inferred(position: int, source: Source) -> Column:
+def _inferred(position: int, source: Source, hints: Hints) -> Column:
     name = source.names[position]
     values = source.declared.get(name)
     if values and set(values) != {"0", "1"}:
         return Column(name, _declared(name, values))
     if name in source.declared:
         return Column(name, Numbers())
-    return Column(name, Identifier(name, name == placeholder(0), source.has_header))
+    return Column(
+        name, Identifier(name, name == placeholder(0), source.has_header, hints.has_samples)
+    )
 
 
 def _label(name: str, source: Source, hints: Hints) -> Label:
