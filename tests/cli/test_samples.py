@@ -169,7 +169,8 @@ def test_too_few_samples_for_a_window(toolchain):
 
 
 def test_a_number_does_not_restart_windows(toolchain):
-    size = 2 + np.sin(np.arange(6000) / 100)
+    # A window's middle is 16 samples old, which alone makes an error of 0.034.
+    size = 2 + np.sin(np.arange(6000) / 300)
     write("load.csv", x=(size * np.sin(np.arange(6000))).round(3), load=size.round(3))
     trained = toolchain.json("train load.csv --window 32 -o m.dfdt")
     assert trained["windows"] == (6000 - WINDOW) // HOP + 1

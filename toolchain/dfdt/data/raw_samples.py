@@ -33,6 +33,6 @@ def look_like_samples(table: Table) -> bool:
     swings = x - np.repeat(means, lengths, axis=0)
     within, products = np.mean(swings**2, axis=0), swings[1:] * swings[:-1]
     has_memory = np.abs(products.mean(axis=0)) > LEAST_MEMORY * within
-    levels_tell_nothing = (within >= LEAST_SHARE_WITHIN * x.var(axis=0, dtype=float)).all()
     crosses = np.mean(products < 0, axis=0) >= LEAST_CROSSINGS
+    levels_tell_nothing = (within >= LEAST_SHARE_WITHIN * x.var(axis=0, dtype=float))[crosses].all()
     return bool(np.mean(crosses & (has_memory | levels_tell_nothing)) >= 0.5)
