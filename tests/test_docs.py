@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import pytest
 
+from cli.hum import write_hum
 from cli.pump import write_pump
 from dfdt.cli import toolchain
 from dfdt.settings import ALGORITHMS, settings_for
@@ -42,6 +43,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in DATA_FILES:
         write_pump(tmp_path / f"{name}.csv", slice(1500))
+    write_hum(tmp_path / "hum.csv")
     for name in ("noaa", "electricity", "covertype", "poker"):
         (tmp_path / f"{name}.csv.gz").touch()
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

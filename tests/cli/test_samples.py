@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cli.hum import LENGTH, RECORDINGS, hum, write, write_hum
 from dfdt.codegen.window import MeasureKind
 from dfdt.data import open_table
 from dfdt.data.raw_samples import look_like_samples
@@ -17,29 +18,14 @@ from dfdt.project.windowing import windows_of
 from dfdt.settings import settings_for
 from dfdt.training.trainer import train
 
-WINDOW, HOP, RECORDINGS, LENGTH = 32, 16, 12, 650
+WINDOW, HOP = 32, 16
 EACH = (LENGTH - WINDOW) // HOP + 1
-
-
-def write(path, **columns):
-    rows = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
-    Path(path).write_text("\n".join([",".join(columns), *rows]) + "\n")
-
-
-def hum(seed=0, turns=(0.1, 0.3), noise=0.2):
-    """Two tones of one size, so that no single sample tells them apart."""
-    take = np.repeat(np.arange(RECORDINGS), LENGTH)
-    is_fast = take >= RECORDINGS // 2
-    x = np.sin(2 * np.pi * np.cumsum(np.where(is_fast, turns[1], turns[0])))
-    x += np.random.default_rng(seed).normal(0, noise, len(x))
-    return take, x.round(3), np.where(is_fast, "fast", "slow")
 
 
 @pytest.fixture
 def hums(in_empty_folder):
     for seed, path in enumerate(("hum.csv", "later.csv")):
-        take, x, state = hum(seed)
-        write(path, take=take, x=x, state=state)
+        write_hum(path, seed)
 
 
 def blank_for(table, hop=HOP):
