@@ -125,7 +125,15 @@ def test_a_saved_model_knows_its_window_and_its_recordings(toolchain, hums):
 def test_a_clock_that_starts_again_gives_the_rate_and_is_no_signal(toolchain):
     take, x, state = hum()
     clock = np.arange(len(x)) % LENGTH * 5
-    write("hum.csv", t_ms=clock, group=take % 3, x=x, **{"class": state}, recording=take)
+    write(
+        "hum.csv",
+        t_ms=clock,
+        group=take % 3,
+        x=x,
+        **{"class": state},
+        prediction=state,
+        recording=take,
+    )
     trained = toolchain.json("train hum.csv --window 32 -o m.dfdt")
     assert (trained["features"], trained["label"], trained["held_out"]) == (1, "class", "groups")
     seen = toolchain.json("inspect m.dfdt")

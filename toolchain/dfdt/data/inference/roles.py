@@ -76,6 +76,8 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
     ignored = {positions.require(name) for name in hints.ignore}
     ignored |= {side.position for side in sides.values()}
     kinds = {positions.require(name): kind for name, kind in hints.kinds.items()}
+    if hints.has_samples and hints.features is None:
+        ignored |= _recorded_answers(positions, kinds, source.notes)
 
     label_position: int | None
     if hints.task == "anomaly":
@@ -136,6 +138,15 @@ def _labels_to_leave_out(
         left_out = listing(names[at] for at in sorted(found))
         notes.append(f"Left out {left_out}: a label is no feature (--nominal keeps it).")
     return found
+
+
+def _recorded_answers(positions: _Positions, kinds: dict[int, Kind], notes: list[str]) -> set[int]:
+    """A board records its own answers beside its samples, and no sensor gives those."""
+    at = positions.find("prediction")
+    if at is None or at in kinds:
+        return set()
+    notes.append("'prediction' is no feature: it holds a model's answers (--nominal keeps it).")
+    return {at}
 
 
 def _sides(
