@@ -23,6 +23,8 @@ STRETCHES = 40
 MODES, LEAST_NOISE_SHARE = 8, 0.02
 # A stray row that is no farther than this many thresholds is only the tail of the normal ones.
 TAIL = 1.5
+# Held-out stretches of a signal are more like their neighbours than a later recording will be.
+LATER_LEEWAY = 1.2
 
 Numbers = NDArray[np.float64]
 
@@ -69,7 +71,8 @@ def learn_normal(blank: Model, rows: Rows) -> Normality:
     bulk = centres.threshold_for(distances[~is_stray], rows.weights[~is_stray])
     is_fault = is_stray & (distances > TAIL * bulk)
     threshold = centres.threshold_for(distances[~is_fault], rows.weights[~is_fault])
-    model.c.state.examples.threshold = threshold
+    leeway = LATER_LEEWAY if stage and not folds.has_groups(rows) else 1
+    model.c.state.examples.threshold = threshold * leeway
     return Normality(model, float(is_fault.mean()))
 
 

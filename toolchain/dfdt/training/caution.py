@@ -19,6 +19,9 @@ TAUGHT_CLASSES, TAUGHT_ROWS = 4, 200
 MOST_ROWS, MOST_GROUPS = 3000, 4
 # Shares of the answers that may be lost to corrections, and to teaching one class for a long time.
 HARMLESS_CORRECTIONS, HARMLESS_TEACHING = 0.001, 0.012
+# Teaching may cost this share of what corrections gain, too. Where new people or machines differ
+# most, both are greatest.
+PRICE_OF_GAIN = 0.1
 
 
 def least_caution(trials: list[tuple[Model, Rows]]) -> int:
@@ -32,10 +35,11 @@ def least_caution(trials: list[tuple[Model, Rows]]) -> int:
     def is_harmless(caution: int) -> bool:
         for model, _ in trials:
             model.c.state.examples.caution = caution
-        if np.mean([_lost_to_corrections(*device) for device in devices]) > HARMLESS_CORRECTIONS:
+        gain = -float(np.mean([_lost_to_corrections(*device) for device in devices]))
+        if gain < -HARMLESS_CORRECTIONS:
             return False
         losses = [loss for device in devices for loss in _lost_to_teaching(*device)]
-        return sum(losses) <= HARMLESS_TEACHING * len(losses)
+        return sum(losses) <= (HARMLESS_TEACHING + PRICE_OF_GAIN * max(gain, 0)) * len(losses)
 
     return next(filter(is_harmless, CAUTIONS), CAUTIONS[-1]) if trials else 0
 

@@ -65,7 +65,12 @@ def place_centres(
     own = (squares + ROWS_PER_CENTRE * overall) / (
         np.bincount(nearest, None, count) + ROWS_PER_CENTRE
     )
-    kept["tightness"][:count] = np.clip(USUAL_TIGHTNESS * overall / own, 4, 255)
+    # A new gain or speed moves every window off its centre, and a loose one would then be the
+    # most familiar to all of them, known or not.
+    loosest = (
+        USUAL_TIGHTNESS if classify and model.plan.shape.stage and not model.schema.watches else 4
+    )
+    kept["tightness"][:count] = np.clip(USUAL_TIGHTNESS * overall / own, loosest, 255)
     examples["usual"] = np.median(distances)
     examples["threshold"] = threshold_for(measure(model, rows.x)[0], rows.weights)
 

@@ -71,7 +71,7 @@ class Desk:
             for kept, held in splits
         ]
         trials = [(problem, held) for problem, held in trials if not problem.is_trivial]
-        recipe, parts = recipes.choose(trials, pool)
+        recipe, parts = recipes.choose(trials, pool, of_windows=bool(self._stage))
         tried = [
             (self._assemble(blank, self._few(problem.rows, MOST_HELD_ROWS), part), held)
             for (problem, held), part in zip(trials, parts, strict=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dfdt.codegen.window import UNUSED, Measure, MeasureKind, WindowShape
+from dfdt.codegen.window import NO_FLOOR, UNUSED, Measure, MeasureKind, WindowShape
 from dfdt.model import Model, windows
 from dfdt.training.problem import strata_of
 from dfdt.training.rows import Rows
@@ -19,6 +19,8 @@ SHRINKAGE = 0.05
 # A measure pays if it explains this many times what chance would.
 EVIDENCE = 4
 MOST_ROWS = 5000
+# A slow signal hardly ever varies within a window by this share of what it does between them.
+SLOW_SHARE = 0.05
 
 
 def choose_measures(stage: WindowShape, rows: Rows, classify: bool) -> list[Measure]:
@@ -46,7 +48,21 @@ def choose_measures(stage: WindowShape, rows: Rows, classify: bool) -> list[Meas
 def spread_of_measures(stage: WindowShape, rows: Rows) -> list[Measure]:
     """For rows with no labels, which can't say what a fault will show in."""
     floored = dict(zip(stage.candidates, _with_floors(stage, rows), strict=True))
-    return [floored[measure] for measure in stage.first_measures]
+    columns = dict(zip(stage.candidates, rows.x.T, strict=False))
+
+    def is_slow(signal: int) -> bool:
+        levels, log_sizes = (
+            np.ma.masked_invalid(columns[Measure(NO_FLOOR, kind, signal)]).astype(float)
+            for kind in (MeasureKind.MEAN, MeasureKind.DEVIATION)
+        )
+        return bool(np.ma.filled(2**log_sizes < SLOW_SHARE * levels.std(), True).mean() > 0.98)
+
+    def is_of_use(measure: Measure) -> bool:
+        partner = measure.first if measure.kind == MeasureKind.CORRELATION else measure.signal
+        return measure.kind <= MeasureKind.STEP or not (is_slow(measure.signal) or is_slow(partner))
+
+    kept = [floored[measure] for measure in stage.first_measures if is_of_use(measure)]
+    return kept + [UNUSED] * (stage.measures - len(kept))
 
 
 def as_read_by(model: Model, rows: Rows) -> Rows:
@@ -78,6 +94,12 @@ def _floor(values: NDArray[np.float32]) -> float:
     return float(sizes.min() - (NEAR_FLOOR if (values <= STANDSTILL).any() else FAR_FLOOR))
 
 
+def _rows_alike(residues: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each measure, how many windows in a row tell no more than one by itself would."""
+    steps = np.square(np.diff(residues, axis=0)).sum(axis=0)
+    return np.asarray(np.maximum(4 * np.square(residues).sum(axis=0) / (steps + 1e-9) - 1, 1))
+
+
 def _ranked(x: NDArray[np.float64], strata: NDArray[np.intp]) -> tuple[list[int], set[int]]:
     """Stepwise discriminant analysis: each is the one that adds most to those before it."""
     known = np.ma.masked_invalid(x)
@@ -92,7 +114,7 @@ def _ranked(x: NDArray[np.float64], strata: NDArray[np.intp]) -> tuple[list[int]
     alone = np.maximum(
         counts @ means**2, counts @ size_means**2 / np.maximum(sizes.var(axis=0), 1e-9)
     )
-    chance = EVIDENCE * (len(counts) + 1)
+    chance = EVIDENCE * (len(counts) + 1) * _rows_alike(residues)
 
     ranked: list[int] = []
     pays = set(np.flatnonzero(alone > chance).tolist())
@@ -101,7 +123,7 @@ def _ranked(x: NDArray[np.float64], strata: NDArray[np.intp]) -> tuple[list[int]
         gains = 1 - within[left, left] / whole[left, left]
         best = left.pop(int(gains.argmax()))
         ranked.append(best)
-        pays |= {best} if gains.max() * len(x) > chance else set()
+        pays |= {best} if gains.max() * len(x) > chance[best] else set()
         for scatter in (whole, within):
             scatter -= np.outer(scatter[best], scatter[best]) / scatter[best, best]
     return ranked, pays

@@ -22,13 +22,17 @@ SMALL_TREES = Boosting(leaves=12, rate=0.2, most_rounds=400, share_of_columns=0.
 LARGE_TREES = Boosting(leaves=fitted.FIRST_LEAF, rate=0.5, most_rounds=400)
 MIDDLE_TREES = Boosting(leaves=40, rate=0.2, most_rounds=400)
 LINEAR = Network(has_hidden_layer=False, penalty=1)
-NETWORKS = (LINEAR, Network(True, penalty=0.1), Network(True, penalty=10))
+SMOOTH_NET = Network(has_hidden_layer=True, penalty=10)
+NETWORKS = (LINEAR, Network(True, penalty=0.1), SMOOTH_NET)
 # Of the rounds that fit in the room.
 SHARES_OF_ROUNDS = (1, 1 / 2, 1 / 4, 1 / 8)
 ROWS_PER_LEAF = 20
 # A smaller model wins if its loss is this near the least. It leaves more to the tree, and tends to
 # hold up better in conditions that the rows did not cover.
 AS_GOOD, NEGLIGIBLE_LOSS = 1.01, 1e-4
+# Windows held out with a loss under this are too like the rest to show what holds up on another
+# machine or day. A tree's threshold may lie anywhere in a wide gap, so the smooth net is taken.
+TOO_EASY = 0.02
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,7 @@ def fit(problem: Problem, recipe: Recipe) -> Fitted | None:
 
 
 def choose(
-    trials: list[tuple[Problem, Rows]], pool: Executor
+    trials: list[tuple[Problem, Rows]], pool: Executor, of_windows: bool
 ) -> tuple[Recipe, list[Fitted | None]]:
     """The recipe, and what it makes of each trial: a problem and the rows held out of it."""
     if not trials:
@@ -141,7 +145,15 @@ def choose(
     trees = best_of(Recipe(way, share) for way in boostings for share in SHARES_OF_ROUNDS)
     best_of(Recipe(network=way) for way in NETWORKS)
     best_of(replace(trees, network=way) for way in NETWORKS)
-    bar = AS_GOOD * min(losses.values()) + NEGLIGIBLE_LOSS
-    good = [recipe for recipe, loss in losses.items() if loss <= bar]
-    recipe = min(good, key=all_fits[0][0].bytes_of)
+    recipe = _sturdiest(losses) if of_windows else _smallest(losses, all_fits[0][0])
     return recipe, [fits.tables(recipe) for fits, _ in all_fits]
+
+
+def _smallest(losses: dict[Recipe, float], fits: Fits) -> Recipe:
+    bar = AS_GOOD * min(losses.values()) + NEGLIGIBLE_LOSS
+    return min((recipe for recipe, loss in losses.items() if loss <= bar), key=fits.bytes_of)
+
+
+def _sturdiest(losses: dict[Recipe, float]) -> Recipe:
+    smooth = next(each for each in losses if each.network == SMOOTH_NET and not each.boosting)
+    return smooth if losses[smooth] < TOO_EASY else min(losses, key=losses.__getitem__)
