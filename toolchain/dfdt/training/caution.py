@@ -19,8 +19,8 @@ TAUGHT_CLASSES, TAUGHT_ROWS = 4, 200
 MOST_ROWS, MOST_GROUPS = 3000, 4
 # Shares of the answers that may be lost to corrections, and to teaching one class for a long time.
 HARMLESS_CORRECTIONS, HARMLESS_TEACHING = 0.001, 0.012
-# Teaching may cost this share of what corrections gain, too. Where new people or machines differ
-# most, both are greatest.
+# Teaching may cost this share of what corrections gain on new groups, too. Where people or
+# machines differ most, both are greatest.
 PRICE_OF_GAIN = 0.1
 
 
@@ -31,6 +31,7 @@ def least_caution(trials: list[tuple[Model, Rows]]) -> int:
         for model, held in trials
         for rows in _lives(held)
     ]
+    price = PRICE_OF_GAIN if any((held.groups >= 0).any() for _, held in trials) else 0
 
     def is_harmless(caution: int) -> bool:
         for model, _ in trials:
@@ -39,7 +40,7 @@ def least_caution(trials: list[tuple[Model, Rows]]) -> int:
         if gain < -HARMLESS_CORRECTIONS:
             return False
         losses = [loss for device in devices for loss in _lost_to_teaching(*device)]
-        return sum(losses) <= (HARMLESS_TEACHING + PRICE_OF_GAIN * max(gain, 0)) * len(losses)
+        return sum(losses) <= (HARMLESS_TEACHING + price * max(gain, 0)) * len(losses)
 
     return next(filter(is_harmless, CAUTIONS), CAUTIONS[-1]) if trials else 0
 
