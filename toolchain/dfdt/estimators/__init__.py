@@ -3,5 +3,5 @@
 `inputs` turns the user's data into named columns, `growth` finds a schema that has room for them,
 and `encoding` turns them into rows. `learner` does that for a model, which it rebuilds from its
 `journal` when the schema grows; `fitting` is its way to the trainer. `stream` is the C that takes
-the usual dict past all of this.
+the usual dict past all of this. `samples` cuts the rows into windows, for a model that has one.
 """

@@ -10,14 +10,15 @@ import numpy as np
 
 from dfdt.codegen.plan import parse_bytes
 from dfdt.errors import UserError
-from dfdt.estimators import growth
+from dfdt.estimators import growth, samples
 from dfdt.estimators.base import UntrainedError
 from dfdt.estimators.encoding import encode_rows
-from dfdt.estimators.inputs import Table, groups_of, table_of, table_of_dict
+from dfdt.estimators.inputs import Table, table_of, table_of_dict
 from dfdt.estimators.river_base import river_base
 from dfdt.estimators.scikit import require_cells, their_type
 from dfdt.estimators.values import Column, name_of, objects
-from dfdt.model import Floats, Model
+from dfdt.model import Floats, Model, windows
+from dfdt.model.windows import Windows
 from dfdt.schema import NORMAL, VERDICT, Schema
 from dfdt.settings import DEFAULT_ALGORITHM, DEFAULT_LEARNING_ROWS, settings_for
 from dfdt.text import listing
@@ -56,11 +57,15 @@ class DFDTAnomalyDetector(RiverDetector):
     ram: int | str = "32k"
     learning_rows: int = DEFAULT_LEARNING_ROWS
     nominal_attributes: Iterable[Hashable] | None = None
+    window: int | None = None
+    hop: int | None = None
+    sample_rate: float | None = None
 
     def __post_init__(self) -> None:
         self._model: Model | None = None
         # Kept while it learns, to learn again if a feature appears. None once that can't be done.
         self._first_rows: list[Mapping[Any, Any]] | None = []
+        self._window_novelty = 0.0
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -80,7 +85,8 @@ class DFDTAnomalyDetector(RiverDetector):
         return frozenset(map(name_of, self.nominal_attributes or ()))
 
     def _blank(self, schema: Schema) -> Model:
-        settings = settings_for(DEFAULT_ALGORITHM, {"learning_rows": self.learning_rows})
+        given = {name: getattr(self, name) for name in samples.WINDOW_PARAMETERS}
+        settings = settings_for(DEFAULT_ALGORITHM, given | {"learning_rows": self.learning_rows})
         return Model(Schema.for_anomalies(schema.features), settings, parse_bytes(self.ram))
 
     def _first_model(self, table: Table, names: list[str]) -> Model:
@@ -105,7 +111,13 @@ class DFDTAnomalyDetector(RiverDetector):
                 if feature.categories and feature.name in table.columns:
                     for name in growth.names_in(table.columns[feature.name], feature.categories):
                         feature.categories.admit(name)
-        model.run(encode_rows(model.schema, table), [label])
+        rows = encode_rows(model.schema, table)
+        if model.settings.window:
+            self._first_rows = None
+            rows = windows.add_samples(model, rows, [False]).rows
+            if len(rows) and self.__sklearn_is_fitted__():
+                self._window_novelty = float(model.assess(rows).novelty[0])
+        model.run(rows, [label] * len(rows))
         if self._first_rows is not None and model.rows_left_to_learn:
             self._first_rows.append(dict(x))
         else:
@@ -124,37 +136,54 @@ class DFDTAnomalyDetector(RiverDetector):
             self._model.run(encode_rows(schema, table_of(earlier, [])), [NORMAL] * len(earlier))
 
     def score_one(self, x: Mapping[Any, Any]) -> float:
-        """The row's novelty: over 1 for an anomaly. It is 0 until a row has been learned."""
+        """The row's novelty: over 1 for an anomaly. It is 0 until a row has been learned.
+
+        With a window, it is that of the latest window which `learn_one` or `teach_one` completed.
+        """
         table = table_of_dict(x)
         if not self.__sklearn_is_fitted__():
             return 0.0
+        if self.model_.settings.window:
+            return self._window_novelty
         return float(self.model_.assess(encode_rows(self.model_.schema, table)).novelty[0])
 
-    def fit(self, X: Any, y: object = None, groups: Any = None) -> Self:
+    def restart_window(self) -> None:
+        """The next sample that arrives does not follow on from the last."""
+        if self._model and self._model.settings.window:
+            self._model.lib.dfdt_restart_window(self._model.c)
+
+    def fit(self, X: Any, y: object = None, groups: Any = None, recordings: Any = None) -> Self:
         """Start again, and train as `toolchain train --task anomaly` does. `y` is not read."""
         table = table_of(X, [])
         require_cells(table)
         blank = self._first_model(table, list(table.columns))
         if empty := table.columns.keys() - {feature.name for feature in blank.schema.features}:
             raise UserError(f"X has no value for {listing(sorted(empty))}. Leave that out.")
-        numbers = None if groups is None else groups_of(groups, table.rows)
-        labels = np.full(table.rows, NORMAL, np.float32)
-        rows = Rows.of(encode_rows(blank.schema, table), labels, groups=numbers)
+        sides = samples.Sides.of(table.rows, groups, recordings)
+        x, ends = samples.cut(blank, encode_rows(blank.schema, table), sides, for_trainer=True)
+        together = sides.recording if groups is None and self.window else sides.group
+        rows = Rows.of(x, np.full(len(x), NORMAL, np.float32), groups=together[ends])
         self._model, self._first_rows = learn_normal(blank, rows).model, None
+        self._window_novelty = 0.0
         return self
 
-    def score_samples(self, X: Any) -> Column:
+    def windows(self, X: Any, recordings: Any = None) -> Windows:
+        """The `rows` of features that `predict` answers, and the place in X where each `ends`."""
+        x = self._rows(X)
+        return samples.cut(self.model_, x, samples.Sides.of(len(x), recordings=recordings))
+
+    def score_samples(self, X: Any, recordings: Any = None) -> Column:
         """Minus the novelty, as scikit-learn has lower scores for stranger rows."""
-        rows = self._rows(X)
+        rows = self.windows(X, recordings).rows
         return -self.model_.assess(rows).novelty.astype(np.float64)
 
-    def decision_function(self, X: Any) -> Column:
+    def decision_function(self, X: Any, recordings: Any = None) -> Column:
         """Negative for an anomaly."""
-        return self.score_samples(X) - self.offset_
+        return self.score_samples(X, recordings) - self.offset_
 
-    def predict(self, X: Any) -> Column:
-        """-1 for an anomaly, and 1 for a normal row."""
-        return np.where(self.decision_function(X) < 0, -1, 1)
+    def predict(self, X: Any, recordings: Any = None) -> Column:
+        """-1 for an anomaly, and 1 for a normal row or window."""
+        return np.where(self.decision_function(X, recordings) < 0, -1, 1)
 
     def fit_predict(self, X: Any, y: object = None) -> Column:
         return self.fit(X).predict(X)
@@ -217,6 +246,7 @@ class DFDTAnomalyDetector(RiverDetector):
         if not model.schema.watches:
             raise UserError(f"The model's task is to {model.schema.task}, not to find anomalies.")
         rows = model.settings.learning_rows or DEFAULT_LEARNING_ROWS
-        detector = cls(ram=model.ram, learning_rows=rows)
+        window = {name: model.settings.values[name] for name in samples.WINDOW_PARAMETERS}
+        detector = cls(ram=model.ram, learning_rows=rows, **window)
         detector._model, detector._first_rows = model, None
         return detector

@@ -11,7 +11,7 @@ import numpy as np
 
 from dfdt.codegen.plan import parse_bytes
 from dfdt.errors import UserError
-from dfdt.estimators import growth, pickling
+from dfdt.estimators import growth, pickling, samples
 from dfdt.estimators.encoding import encode_rows
 from dfdt.estimators.inputs import (
     Table,
@@ -52,6 +52,9 @@ class Estimator:
     min_branch_fraction: float | None = None
     max_share_to_split: float | None = None
     remove_poor_attrs: bool | None = None
+    window: int | None = None
+    hop: int | None = None
+    sample_rate: float | None = None
     settings: Mapping[str, object] | None = None
     schema: Schema | None = None
     label: str | None = None
@@ -166,21 +169,23 @@ class Estimator:
     @exclusive
     def step_many(self, X: Any, y: Any, w: Any = 1.0) -> Any:
         """`predict_one` and then `learn_one` for each row. Returns the predictions."""
-        return series_like(X, self._decode(self._run(X, y, w)))
+        return series_like(self._form_of(X), self._decode(self._run(X, y, w)))
 
     @exclusive
     def predict_many(self, X: Any) -> Any:
         """What `predict_one` would answer to each row in turn. It changes nothing."""
-        return series_like(X, self._decode(self._foresee(X)[0]))
+        return series_like(self._form_of(X), self._decode(self._foresee(X)[0]))
 
     def novelty_one(self, x: Mapping[Any, Any]) -> float:
         """Over 1 if the row is unfamiliar, as all are at first. It changes nothing."""
+        if self._has_window():
+            raise samples.refuse_one_sample()
         return float(self._novelty(table_of_dict(x))[0])
 
     @exclusive
     def novelty_many(self, X: Any) -> Any:
         """`novelty_one` for each row."""
-        return series_like(X, self._novelty(self._table_to_answer(X)))
+        return series_like(self._form_of(X), self._novelty(self._table_to_answer(X)))
 
     @exclusive
     def _novelty(self, table: Table) -> Column:
@@ -188,7 +193,25 @@ class Estimator:
         if not model:
             return np.full(table.rows, np.inf)
         model.require_novelty()
-        return model.assess(encode_rows(model.schema, table)).novelty.astype(np.float64)
+        return model.assess(self._read(table)).novelty.astype(np.float64)
+
+    @exclusive
+    def _has_window(self) -> bool:
+        return self._learner.options.settings.window is not None
+
+    def _form_of(self, X: Any) -> Any:
+        """Answers for windows don't line up with a table's rows, so they are a plain array."""
+        return None if self._has_window() else X
+
+    def _read(self, table: Table, recordings: Any = None) -> Floats:
+        sides = samples.Sides.of(table.rows, recordings=recordings)
+        return samples.cut(self.model_, encode_rows(self.model_.schema, table), sides).rows
+
+    @exclusive
+    def restart_window(self) -> None:
+        """The next sample that is learned does not follow on from the last."""
+        if (model := self._current.model) and model.settings.window:
+            model.lib.dfdt_restart_window(model.c)
 
     def _run(self, X: Any, y: Any, w: Any) -> Floats:
         table = table_of(X, self._learner.order)
@@ -214,12 +237,12 @@ class Estimator:
         learner = self._learner
         table = self._table_to_answer(X, depth=1)
         classes = learner.model and learner.model.schema.classes
-        shares = np.empty(
-            (table.rows, classes.capacity if classes and with_probabilities else 0), np.float32
-        )
         if not learner.model:
-            return np.full(table.rows, np.nan, np.float32), shares
-        rows = encode_rows(learner.model.schema, table)
+            return np.full(table.rows, np.nan, np.float32), np.empty((table.rows, 0), np.float32)
+        rows = self._read(table)
+        shares = np.empty(
+            (len(rows), classes.capacity if classes and with_probabilities else 0), np.float32
+        )
         return learner.stream.foresee(rows, shares if shares.size else None), shares
 
     def _decode(self, answers: Floats) -> Column:
@@ -260,10 +283,15 @@ class Estimator:
         """Go on from a .dfdt file: one that `save`, `toolchain train` or `toolchain pull` wrote."""
         model = Model.load(path)
         cls._check_task(model.schema)
+        overrides = dict(model.settings.overrides)
+        window: dict[str, Any] = {
+            name: overrides.pop(name, None) for name in samples.WINDOW_PARAMETERS
+        }
         estimator = cls(
+            **window,
             ram=model.ram,
             algorithm=model.settings.algorithm,
-            settings=model.settings.overrides or None,
+            settings=overrides or None,
             schema=copy.deepcopy(model.schema),
         )
         estimator._current = Learner(estimator._options(), estimator._lock, model)

@@ -34,6 +34,8 @@ class DFDTClassifier(ScikitEstimator, RiverClassifier):
     grace_period, max_depth, split_criterion, delta, tau, leaf_prediction, nb_threshold, \
 min_branch_fraction, max_share_to_split, remove_poor_attrs
         As in River's HoeffdingTreeClassifier. None leaves the algorithm's own value.
+    window, hop, sample_rate
+        As --window, --hop and --rate: X holds raw samples, and there is an answer for each window.
     settings
         A dict of any other settings, as after --set.
     schema
@@ -84,7 +86,7 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         """Like `predict_many`, with a column for each of `classes_`."""
         shares = self._foresee(X, with_probabilities=True)[1]
         labels = [self._learner.labels[code] for code in self._sorted_codes()]
-        return frame_like(X, self._by_class(shares), labels)
+        return frame_like(self._form_of(X), self._by_class(shares), labels)
 
     def confidence_one(self, x: Mapping[Any, Any]) -> float:
         """The probability of `predict_one`'s answer. It is 0 before any label."""
@@ -94,7 +96,7 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
     def confidence_many(self, X: Any) -> Any:
         """Like `predict_many`, with each answer's probability."""
         shares = self._foresee(X, with_probabilities=True)[1]
-        return series_like(X, self._by_class(shares).max(axis=1, initial=0.0))
+        return series_like(self._form_of(X), self._by_class(shares).max(axis=1, initial=0.0))
 
     def partial_fit(
         self, X: Any, y: Any, classes: Iterable[object] | None = None, sample_weight: Any = None
@@ -103,15 +105,15 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         return self._partial_fit(X, y, sample_weight, [] if classes is None else list(classes))
 
     @exclusive
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, recordings: Any = None) -> NDArray[np.float64]:
         """Like `predict`, with a column for each of `classes_`."""
-        rows = self._rows(X)
+        rows = self.windows(X, recordings).rows
         return self._by_class(self.model_.predict_proba(rows))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, recordings: Any = None) -> float:
         """The accuracy of `predict`."""
-        answers, labels = self._scored(X, y)
-        return float(np.average(answers == labels, weights=sample_weight))
+        answers, labels, weights = self._scored(X, y, sample_weight, recordings)
+        return float(np.average(answers == labels, weights=weights))
 
     @property
     @exclusive

@@ -159,7 +159,7 @@ def grow(
             unplaced.append(feature)
             causes.append(f"the feature {quoted(feature.name)}")
     if not causes:
-        return Growth(Schema(tuple(features), schema.label, classes), causes)
+        return Growth(replace(schema, features=tuple(features), classes=classes), causes)
 
     named = [feature for feature in [*features, *unplaced] if not is_spare(feature)]
     spare = max(len(spares), room.features)

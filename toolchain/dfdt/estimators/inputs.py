@@ -112,10 +112,10 @@ def weights_of(w: Any, rows: int) -> NDArray[np.float32]:
     return weights
 
 
-def groups_of(groups: Any, rows: int) -> NDArray[np.int64]:
+def groups_of(groups: Any, rows: int, what: str = "groups") -> NDArray[np.int64]:
     """Numbered in the order of their names. A row with no group gets -1."""
     cells = objects(groups) if isinstance(groups, list) else _cells(groups)
-    values, places = distinct(_vector(cells, rows, "groups"))
+    values, places = distinct(_vector(cells, rows, what))
     numbers = np.unique([name_of(value) for value in values], return_inverse=True)[1]
     return np.where(list(map(is_missing, values)), -1, numbers).astype(np.int64)[places]
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dfdt.errors import UserError
-from dfdt.estimators import growth
+from dfdt.estimators import growth, samples
 from dfdt.estimators.encoding import encode_labels, encode_rows
 from dfdt.estimators.fitting import Fit, relearned
 from dfdt.estimators.inputs import Table, table_of_dict, weights_of
@@ -23,7 +22,7 @@ from dfdt.estimators.values import (
     objects,
     plain,
 )
-from dfdt.model import Floats, Model
+from dfdt.model import Floats, Model, windows
 from dfdt.model.python_notes import LABEL_TYPES, PythonNotes
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.settings import Settings
@@ -74,7 +73,8 @@ class Learner(Idle):
         self.typed: dict[object, int] = {}
         """The code of each label that has been given as a Python value."""
         self.labels: list[object] = []
-        self._journal = Journal(0 if model else options.replay_bytes)
+        self._journal = Journal(0 if model or options.settings.window else options.replay_bytes)
+        self._latest_label = np.nan  # of the samples in the window
         self._fit: Fit | None = None
         self._feature_growths = 0
         if model:
@@ -87,8 +87,9 @@ class Learner(Idle):
         model.share_lock(self.lock)
         self.model = model
         self.stream = stream = Stream(model, self._journal.is_whole, self.lock)
-        self.predict, self.predict_proba = stream.predict, stream.predict_proba
-        self.learn = stream.learn
+        if not model.settings.window:  # it takes a dict for a row, never for a sample
+            self.predict, self.predict_proba = stream.predict, stream.predict_proba
+            self.learn = stream.learn
         self.name_labels(labels)
 
     def name_labels(self, labels: Sequence[object]) -> None:
@@ -123,6 +124,8 @@ class Learner(Idle):
         )
 
     def predict_slowly(self, x: Mapping[Any, object], with_probabilities: bool = False) -> Any:
+        if self.options.settings.window:
+            raise samples.refuse_one_sample()
         table = table_of_dict(x)
         if not self.model:
             return {} if with_probabilities else None if self.options.classify else 0.0
@@ -134,6 +137,9 @@ class Learner(Idle):
         if self._write_journal() and self.learn(x, y, w, IN_TURN) is None:
             return
         table, weights = table_of_dict(x), weights_of(w, 1)
+        if self.options.settings.window:
+            self.run(table, objects([y]), weights, self.options.label)
+            return
         rows, labels = self._admit(table, objects([y]), self.options.label)
         self.stream.row[:] = rows[0]
         self.stream.note_spellings(x)
@@ -147,16 +153,23 @@ class Learner(Idle):
         label: str,
         *,
         classes: Sequence[object] = (),
-        picks: NDArray[np.intp] | slice = slice(None),
     ) -> Floats:
-        """Predict each row that is picked, and then learn it.
+        """Predict each row, or each window that the samples complete, and then learn it.
 
         `label` names the label of a first schema. `classes` get room along with those in `y`.
         """
         if not table.rows:
             return np.empty(0, np.float32)
         rows, labels = self._admit(table, y, label, classes)
-        rows, labels, weights = rows[picks], labels[picks], weights[picks]
+        assert self.model
+        if self.options.settings.window:
+            marks = np.append(np.float32(self._latest_label), labels)
+            restarts = samples.restarts_in(self.model, marks, samples.Sides.of(len(marks)))[1:]
+            rows, ends = windows.add_samples(self.model, rows, restarts)
+            self._latest_label, labels, weights = float(labels[-1]), labels[ends], weights[ends]
+        return self._step(rows, labels, weights)
+
+    def _step(self, rows: Floats, labels: Floats, weights: Floats) -> Floats:
         assert self.model
         self.stream.break_off()
         answers = self.model.run(rows, labels, weights)
@@ -170,14 +183,21 @@ class Learner(Idle):
         y: Column,
         weights: Floats,
         label: str,
-        groups: NDArray[np.int64] | None,
+        sides: samples.Sides,
         passes: int | None,
+        in_order: bool,
     ) -> None:
-        """Replace a model that has learned nothing by the trainer's."""
-        given = Rows.of(*self._admit(table, y, label), weights, groups)
+        """Replace a model that has learned nothing by the trainer's, or teach it `in_order`."""
+        x, labels = self._admit(table, y, label)
+        assert self.model
+        x, ends = samples.cut(self.model, x, sides, labels, for_trainer=not in_order)
+        given = Rows.of(x, labels[ends], weights[ends], sides.group[ends])
+        if in_order:
+            for _ in range(passes or 1):
+                self._step(given.x, given.y, given.weights)
+            return
         rows = gather(lambda: [given], self.options.classify)
         entries = np.column_stack([rows.x, rows.y, rows.weights])
-        assert self.model
         self._fit = Fit(rows.groups, passes)
         self._adopt(self._fit.model(self.model, entries))
         self._write_journal(entries)
@@ -237,6 +257,11 @@ class Learner(Idle):
         """Become the model that would have come of having this schema from the start."""
         assert self.model
         self._write_journal()
+        if self.options.settings.window:
+            raise UserError(
+                f"{why}, and a model with a window can't grow. The model is as it was. Leave that "
+                "out, or start a model with more spare_classes or spare_categories."
+            )
         if not self._journal.is_whole:
             raise UserError(
                 f"{why}, and the model's schema is fixed: it was given or loaded, or the rows "
@@ -294,6 +319,9 @@ class Learner(Idle):
             "fit": fit and (fit.groups.tolist(), fit.passes),
             "memory": self.stream.memory() if self.model else [],
             "has_had_label": bool(self.model and self.model.c.has_had_label),
+            "window": (self._latest_label, windows.waiting(self.model))
+            if self.model and self.options.settings.window
+            else None,
         }
 
     def resume(
@@ -306,6 +334,7 @@ class Learner(Idle):
         memory: list[bytes],
         fit: tuple[list[int], int | None] | None = None,
         has_had_label: bool = True,
+        window: tuple[float, tuple[int, bytes, bytes]] | None = None,
     ) -> None:
         """The defaults are for the pickles of version 1."""
         self.order, self.typed, self._feature_growths = order, typed, feature_growths
@@ -313,6 +342,9 @@ class Learner(Idle):
         self._fit = Fit(np.array(fit[0], np.int64), fit[1]) if fit else None
         if model:
             model.c.has_had_label = has_had_label
+            if window:
+                self._latest_label = window[0]
+                windows.resume(model, *window[1])
             self._adopt(model)
             self.stream.recall(_with_ticket_size(memory, model.ffi.sizeof("dfdt_ticket_t")))
 

@@ -40,13 +40,13 @@ class DFDTRegressor(ScikitEstimator, RiverRegressor):
         """Learn the rows once, in their order."""
         return self._partial_fit(X, y, sample_weight, [])
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, recordings: Any = None) -> float:
         """The R squared of `predict`."""
-        answers, labels = self._scored(X, y)
+        answers, labels, weights = self._scored(X, y, sample_weight, recordings)
         truth = labels.astype(np.float64)
-        mean = np.average(truth, weights=sample_weight)
+        mean = np.average(truth, weights=weights)
         error, spread = (
-            np.average((truth - guess) ** 2, weights=sample_weight) for guess in (answers, mean)
+            np.average((truth - guess) ** 2, weights=weights) for guess in (answers, mean)
         )
         return float(1 - error / spread if spread else error == 0)
 

@@ -8,11 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from dfdt.errors import UserError
+from dfdt.estimators import samples
 from dfdt.estimators.base import Estimator, UntrainedError, whole_number
 from dfdt.estimators.encoding import encode_rows
-from dfdt.estimators.inputs import Table, groups_of, labels_of, table_of, weights_of
+from dfdt.estimators.inputs import Table, labels_of, table_of, weights_of
 from dfdt.estimators.values import Column, objects
 from dfdt.model import Floats
+from dfdt.model.windows import Windows
 from dfdt.text import listing
 from dfdt.threads import exclusive
 
@@ -33,10 +35,13 @@ def require_cells(table: Table) -> None:
 
 class ScikitEstimator(Estimator):
     @exclusive
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, recordings: Any = None
+    ) -> Self:
         """Start again, and train as `toolchain train` does.
 
-        Rows that share one of `groups` are held out together while the model is chosen.
+        Rows that share one of `groups` are held out together while the model is chosen. No
+        window spans two of them, two `recordings` or two classes.
         """
         passes = None if self.passes is None else whole_number(self.passes, "passes", 1)
         learner = self._new_learner()
@@ -49,11 +54,8 @@ class ScikitEstimator(Estimator):
             learner.start_from_all(table, self._classes_in(labels), label)
         weighted = np.flatnonzero(weights)
         weights = weights / float(weights[weighted].mean(dtype=float))  # they count in rows
-        if self.shuffle:
-            numbers = None if groups is None else groups_of(groups, table.rows)
-            learner.fit(table, labels, weights, label, numbers, passes)
-        else:
-            learner.run(table, labels, weights, label, picks=np.tile(weighted, passes or 1))
+        sides = samples.Sides.of(table.rows, groups, recordings)
+        learner.fit(table, labels, weights, label, sides, passes, in_order=not self.shuffle)
         self._current = learner
         return self
 
@@ -88,10 +90,16 @@ class ScikitEstimator(Estimator):
         return []
 
     @exclusive
-    def predict(self, X: Any) -> Column:
-        """Each row by its features alone, whatever the latest labels were. It uses all cores."""
-        rows = self._rows(X)
+    def predict(self, X: Any, recordings: Any = None) -> Column:
+        """Each row or window by its features alone, whatever the latest labels were."""
+        rows = self.windows(X, recordings).rows
         return self._decode(self.model_.predict(rows))
+
+    @exclusive
+    def windows(self, X: Any, recordings: Any = None) -> Windows:
+        """The `rows` of features that `predict` answers, and the place in X where each `ends`."""
+        x = self._rows(X)
+        return samples.cut(self.model_, x, samples.Sides.of(len(x), recordings=recordings))
 
     def _rows(self, X: Any) -> Floats:
         if not self._has_learned():
@@ -107,9 +115,15 @@ class ScikitEstimator(Estimator):
             )
         return encode_rows(self.model_.schema, table)
 
-    def _scored(self, X: Any, y: Any) -> tuple[Column, Column]:
-        answers = self.predict(X)
-        return answers, labels_of(np.asarray(y).ravel(), len(answers))
+    @exclusive
+    def _scored(self, X: Any, y: Any, weights: Any, recordings: Any) -> tuple[Column, Column, Any]:
+        """The answer, label and weight of each row. A window has those of its last sample."""
+        x, model = self._rows(X), self.model_
+        labels = labels_of(np.asarray(y).ravel(), len(x))
+        sides = samples.Sides.of(len(x), labels if self._classify else None, recordings)
+        rows, ends = samples.cut(model, x, sides)
+        weights = None if weights is None else weights_of(weights, len(x))[ends]
+        return self._decode(model.predict(rows)), labels[ends], weights
 
     @property
     def n_features_in_(self) -> int:

@@ -74,7 +74,7 @@ class Stream:
         }
         for field, name in functions.items():
             setattr(stream, field, self._ffi.cast("void *", getattr(model.lib, name)))
-        stream.features = len(model.schema.features)
+        stream.features = model.plan.shape.features
         stream.classes = model.schema.classes.capacity if model.schema.classes else 0
         stream.ticket_bytes = model.ffi.sizeof("dfdt_ticket_t")
 

@@ -412,8 +412,12 @@ class Model:
     def copy(self) -> Self:
         return self.from_bytes(self.to_bytes())
 
-    def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
-        return self.from_bytes, (self.to_bytes(),)
+    def __reduce__(self) -> tuple[Any, ...]:
+        samples = windows.waiting(self) if self.plan.shape.stage else None
+        return self.from_bytes, (self.to_bytes(),), samples
+
+    def __setstate__(self, samples: tuple[int, bytes, bytes]) -> None:
+        windows.resume(self, *samples)
 
 
 def _share_between_cores(work: Callable[[slice], None], rows: int) -> None:

@@ -29,6 +29,17 @@ def set_measures(model: "Model", measures: Sequence[Measure]) -> None:
     model.c.state.measures = measures
 
 
+def waiting(model: "Model") -> tuple[int, bytes, bytes]:
+    """The next window so far, which the saved form lacks. `resume` takes it."""
+    window, buffer = model.c.window, model.ffi.buffer
+    return window.filled, bytes(buffer(window.samples)), bytes(buffer(window.latest))
+
+
+def resume(model: "Model", filled: int, samples: bytes, latest: bytes) -> None:
+    window, buffer = model.c.window, model.ffi.buffer
+    window.filled, buffer(window.samples)[:], buffer(window.latest)[:] = filled, samples, latest
+
+
 def add_samples(
     model: "Model",
     samples: ArrayLike,
