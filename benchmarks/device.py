@@ -2,12 +2,16 @@
 
     python benchmarks/device.py [DATA] [--target esp32] [--rows N] [--profile]
     python benchmarks/device.py --predictions [SET ...]
+    python benchmarks/device.py --windows
 
 Each bare image starts untrained and runs under QEMU, which counts instructions exactly. A row's
 count is one call of dfdt_step, and some ten instructions around it that read the counter.
 
 With --predictions, a model is trained on 70% of the rows of each of the suite's sets, and answers
 2,000 others with no labels, beside emlearn's forest in the same firmware.
+
+With --windows, a model is trained on the activity recordings, and gets samples of the test file
+with no labels. A window's count is that of its hop's samples: adding them, features and answer.
 """
 
 import argparse
@@ -31,7 +35,8 @@ from dfdt.build import Build, pio, sizes
 from dfdt.build.record import MODEL_FILE
 from dfdt.build.targets import BARE
 from dfdt.data import open_table
-from dfdt.model import Floats, Model
+from dfdt.model import Floats, Model, windows
+from dfdt.project.windowing import sample_batches
 from dfdt.training.rows import Rows
 from dfdt.training.trainer import train
 from dfdt_host.device import Device
@@ -44,9 +49,11 @@ from streams import SUITE, load, print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 ELECTRICITY = ROOT.parent / "shared" / "data" / "electricity.csv.gz"
+ACTIVITY = ELECTRICITY.parent / "recordings" / "activity.train.csv.gz"
+WINDOW_OPTIONS, SENT_SAMPLES = ("--window", "128", "--hop", "64"), 8_000
 OFFLINE = ROOT / "tests" / "board" / "offline"
 PROFILE_ROWS = PREDICTED_ROWS = 2_000
-STEP = "dfdt_step(&app_image.model, arriving.row, arriving.label)"
+STEP = "dfdt_step(&app_image.model, arriving.values, arriving.label)"
 ROM_END = 0x40070000
 
 
@@ -127,6 +134,29 @@ def compare_predictions(name: str, target: str) -> list[str]:
         return ours + cells(build, None)
 
 
+def window_costs(build: Build, data: Path, samples: int = SENT_SAMPLES) -> np.ndarray:
+    """The instructions for each window. The chip must agree with the host."""
+    twin = Model.load(build.project / MODEL_FILE)
+    with open_table(data, twin.schema) as table:
+        first = next(sample_batches(table))
+    x, restarts = first.x[:samples], first.restarts[:samples]
+    with running(build) as device:
+        device.enter(Mode.HELD)
+        packed = device.codec.pack_rows(x, np.full(len(x), np.nan, np.float32), restarts)
+        answers, counts = device.codec.parse_answers(b"".join(device.send_rows(packed)))
+    rows, ends = windows.add_samples(twin, x, restarts)
+    expected = twin.run(rows, np.full(len(rows), np.nan))
+    np.testing.assert_array_equal(answers[ends], expected, "the chip and the host disagree")
+    return counts[ends[:, None] - np.arange(twin.settings.hop or 1)].sum(axis=1)
+
+
+def compare_windows(target: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        build = build_bare(ACTIVITY, target, Path(folder), WINDOW_OPTIONS)
+        costs = window_costs(build, ACTIVITY.with_name("activity.test.csv.gz"))
+    return [f"{figure:,.0f}" for figure in (len(costs), costs.mean(), costs.max())]
+
+
 def _answer_with_forest(build: Build, code: str, classes: Floats) -> None:
     """Build again, with emlearn's call timed in the place of ours."""
     source = build.project / "src"
@@ -137,7 +167,7 @@ def _answer_with_forest(build: Build, code: str, classes: Floats) -> None:
         int32_t forest_predict(const float *, int32_t);
         static const int CLASSES[] = {{{codes}}};
     """
-    call = "CLASSES[forest_predict(arriving.row, DFDT_FEATURES)]"
+    call = "CLASSES[forest_predict(arriving.values, DFDT_FEATURES)]"
     before, after = requests.split(STEP)
     (source / "requests.c").write_text(head + before + call + after)
     compile_again = (
@@ -238,8 +268,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, help=f"default: all, or {PROFILE_ROWS} for a profile")
     parser.add_argument("--profile", action="store_true", help="instructions a row by function")
     parser.add_argument("--predictions", nargs="*", metavar="SET", help="default: the suite")
+    parser.add_argument("--windows", action="store_true", help="from samples to an answer")
     arguments = parser.parse_args()
     targets = [arguments.target] if arguments.target else list(BARE)
+
+    if arguments.windows:
+        rows = {target: compare_windows(target) for target in targets}
+        print_table("instructions a window", ["windows", "mean", "worst"], rows)
+        return
 
     if arguments.predictions is not None:
         target = arguments.target or "esp32"

@@ -44,7 +44,8 @@ def candidates_of(model, x):
     return windows.add_samples(model, x, np.arange(len(x)) == 0, stage.candidates).rows
 
 
-def assert_as_numpy(model, x, tolerance=1e-3):
+def assert_as_numpy(model, x, tolerance=1e-3, rounding=0):
+    """`rounding` is the samples' own, which bounds the error of a band before its logarithm."""
     stage = model.plan.shape.stage
     found, expected = candidates_of(model, x), rows_of(stage, x.astype(float))
     assert found.shape == expected.shape
@@ -55,6 +56,8 @@ def assert_as_numpy(model, x, tolerance=1e-3):
             slack = size * (3e-7 if measure.kind == MeasureKind.MEAN else 0)
         elif measure.kind == MeasureKind.CROSSINGS and tolerance > 1 / stage.length / 10:
             slack = 4.01 / stage.length  # a sample may round to the mean itself
+        elif measure.kind == MeasureKind.BAND and rounding:
+            ours, theirs, slack = np.exp2(ours), np.exp2(theirs), rounding
         np.testing.assert_allclose(ours, theirs, 0, slack, err_msg=str(measure))
     passed = slice(len(stage.candidates), None)
     np.testing.assert_array_equal(found[:, passed], expected[:, passed])
@@ -75,7 +78,7 @@ def test_any_unit_will_do(unit):
 def test_an_offset_costs_no_more_than_the_samples_own_rounding():
     x = signals(300)
     x[:, NUMBERS] += 101_325
-    assert_as_numpy(windowed(), x, 0.02)
+    assert_as_numpy(windowed(), x, 0.02, rounding=np.spacing(np.float32(101_325)) / 2)
 
 
 @pytest.mark.parametrize("absent", [np.nan, np.inf, -np.inf])
@@ -151,13 +154,14 @@ def assert_program_matches_host(model, folder, *compiler, predict_only=False):
         folder / "main", input=np.column_stack([x, restarts]).tobytes()
     )
     rows = windows.add_samples(model, x, restarts).rows
-    assert printed == np.column_stack([rows, model.predict(rows)]).tobytes()
+    answers = np.nan_to_num(model.predict(rows), nan=-1)  # C's "no label"
+    assert printed == np.column_stack([rows, answers]).tobytes()
     return sources
 
 
 def detector():
     schema = Schema.for_anomalies(schema_of(KINDS).features)
-    return Model(schema, settings_for("dfdt-edge", {"window": 32}))
+    return Model(schema, settings_for("dfdt-edge", {"window": 32, "learning_rows": 50}))
 
 
 MODELS = {
