@@ -50,7 +50,7 @@ from streams import SUITE, load, print_table
 ROOT = Path(__file__).resolve().parents[1]
 ELECTRICITY = ROOT.parent / "shared" / "data" / "electricity.csv.gz"
 ACTIVITY = ELECTRICITY.parent / "recordings" / "activity.train.csv.gz"
-WINDOW_OPTIONS, SENT_SAMPLES = ("--window", "128", "--hop", "64"), 8_000
+WINDOW_OPTIONS, SENT_SAMPLES = ["--window", "128", "--hop", "64"], 8_000
 OFFLINE = ROOT / "tests" / "board" / "offline"
 PROFILE_ROWS = PREDICTED_ROWS = 2_000
 STEP = "dfdt_step(&app_image.model, arriving.values, arriving.label)"
@@ -150,11 +150,14 @@ def window_costs(build: Build, data: Path, samples: int = SENT_SAMPLES) -> np.nd
     return counts[ends[:, None] - np.arange(twin.settings.hop or 1)].sum(axis=1)
 
 
-def compare_windows(target: str) -> list[str]:
+def compare_windows(targets: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    source, options = ACTIVITY, WINDOW_OPTIONS
     with tempfile.TemporaryDirectory() as folder:
-        build = build_bare(ACTIVITY, target, Path(folder), WINDOW_OPTIONS)
-        costs = window_costs(build, ACTIVITY.with_name("activity.test.csv.gz"))
-    return [f"{figure:,.0f}" for figure in (len(costs), costs.mean(), costs.max())]
+        for target in targets:
+            build = build_bare(source, target, Path(folder, target), options)
+            source, options = build.project / MODEL_FILE, []  # it is trained only once
+            costs = window_costs(build, ACTIVITY.with_name("activity.test.csv.gz"))
+            yield target, [f"{figure:,.0f}" for figure in (len(costs), costs.mean(), costs.max())]
 
 
 def _answer_with_forest(build: Build, code: str, classes: Floats) -> None:
@@ -273,7 +276,7 @@ def main() -> None:
     targets = [arguments.target] if arguments.target else list(BARE)
 
     if arguments.windows:
-        rows = {target: compare_windows(target) for target in targets}
+        rows = dict(compare_windows(targets))
         print_table("instructions a window", ["windows", "mean", "worst"], rows)
         return
 
