@@ -86,7 +86,9 @@ class DFDTAnomalyDetector(RiverDetector):
 
     def _blank(self, schema: Schema) -> Model:
         given = {name: getattr(self, name) for name in samples.WINDOW_PARAMETERS}
-        settings = settings_for(DEFAULT_ALGORITHM, given | {"learning_rows": self.learning_rows})
+        if self.learning_rows != DEFAULT_LEARNING_ROWS:  # else it fits the commands' firmware
+            given["learning_rows"] = self.learning_rows
+        settings = settings_for(DEFAULT_ALGORITHM, given)
         return Model(Schema.for_anomalies(schema.features), settings, parse_bytes(self.ram))
 
     def _first_model(self, table: Table, names: list[str]) -> Model:
