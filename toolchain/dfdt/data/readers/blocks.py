@@ -7,11 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from dfdt.data.readers.wide import WIDE, split_wide
 from dfdt.data.source import Chunk, NumberTypes, fault_at
 from dfdt.data.spelling import NO_NUMBER
+from dfdt.errors import UserError
 
 BLOCK_CHARACTERS = 1 << 20
 MAX_LINE_CHARACTERS = 1 << 24
+MAX_BLANK_LINES = 2_000_000  # a spreadsheet may save all of its million rows
+_FILLING = dict.fromkeys(b' \t\n,;|"')
 _MIN_LINES = 256  # so that the work for each column of a wide file is shared by enough rows
 
 
@@ -30,7 +34,7 @@ class Block(NamedTuple):
 
 
 def read_blocks(stream: TextIO) -> Iterator[Block]:
-    line, size = 1, BLOCK_CHARACTERS
+    line, size, blank_lines = 1, BLOCK_CHARACTERS, 0
     while text := stream.read(size):
         rest = stream.readline(MAX_LINE_CHARACTERS)
         if len(rest) == MAX_LINE_CHARACTERS:
@@ -42,10 +46,21 @@ def read_blocks(stream: TextIO) -> Iterator[Block]:
         if not text.endswith("\n"):
             text += "\n"
         block = Block(text, line, text.count("\n"))
+        blank_lines += _fewest_blank_lines(block)
+        if blank_lines > MAX_BLANK_LINES:
+            raise UserError(f"it has over {MAX_BLANK_LINES:,} blank lines. Delete them.")
         yield block
         line += block.line_count
         wanted = _MIN_LINES * len(text) // block.line_count
         size = min(max(BLOCK_CHARACTERS, wanted), MAX_LINE_CHARACTERS)
+
+
+def _fewest_blank_lines(block: Block) -> int:
+    """Any other line takes a character that is no filling. Most blocks need only a glance."""
+    glance = block.text[:1000].translate(_FILLING)
+    if len(glance) > 100 and len(block.text) > 8 * block.line_count:
+        return 0
+    return max(block.line_count - len(block.text.translate(_FILLING)), 0)
 
 
 def _rest_of_quoted_cell(stream: TextIO) -> str:
@@ -69,6 +84,11 @@ class RegularLines(NamedTuple):
 
     def split(self, block: Block, numeric: NumberTypes) -> Chunk | None:
         """None if the block is irregular. Cells stay text if a number is not plainly written."""
+        lines = block.first_line + np.arange(block.line_count)
+        if self.width > WIDE and '"' not in block.text:
+            plain = dict(numeric) if self.decimal == "." else {}
+            cells = split_wide(block.text, self.width, self.delimiter, plain)
+            return Chunk(cells, lines) if cells else None
         data = block.text.encode()
         table = self._parse(data, numeric) if numeric and self.decimal else None
         if table is None:
@@ -76,7 +96,7 @@ class RegularLines(NamedTuple):
         if table is None or table.num_rows != block.line_count:
             return None
         columns = [column.chunk(0) for column in table.combine_chunks().columns]
-        return Chunk(columns, block.first_line + np.arange(block.line_count))
+        return Chunk(columns, lines)
 
     def _parse(self, data: bytes, numeric: NumberTypes) -> pa.Table | None:
         types = {str(i): numeric.get(i, pa.string()) for i in range(self.width)}
