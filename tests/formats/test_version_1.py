@@ -142,5 +142,8 @@ def test_a_pickle_goes_on_as_well_as_it_would_have(name):
     learned, answers = estimator_behaviour(old, name)
     assert estimator_behaviour(pickle.loads(content), name) == (learned, answers)
     assert learned == expected["rows"]
+    if name == "idle":  # it holds only parameters, so it is today's learner with those
+        assert estimator_behaviour(type(old)(**old.get_params()), name) == (learned, answers)
+        return
     labels = [y for _, y in dicts(4, len(answers), regress)]
     assert_about_as_good(answers, expected["answers"], labels, regress)

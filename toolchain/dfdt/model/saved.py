@@ -82,7 +82,7 @@ def unpack_file(content: bytes) -> tuple[bytes, bytes]:
     description = content[end + _TRAILER.size :]
     if len(description) < size:
         raise UserError(_TRUNCATED)
-    if zlib.crc32(description) != checksum:
+    if len(description) > size or zlib.crc32(description) != checksum:
         raise UserError(_DAMAGED)
     return content[:end], description
 

@@ -22,6 +22,7 @@ HARMLESS_CORRECTIONS, HARMLESS_TEACHING = 0.001, 0.012
 # Teaching may cost this share of what corrections gain on new groups, too. Where people or
 # machines differ most, both are greatest.
 PRICE_OF_GAIN = 0.1
+MANY_MISTAKES, CLEAR_GAIN, MARGIN = 0.005, 0.005, 256
 
 
 def least_caution(trials: list[tuple[Model, Rows]]) -> int:
@@ -33,16 +34,23 @@ def least_caution(trials: list[tuple[Model, Rows]]) -> int:
     ]
     price = PRICE_OF_GAIN if any((held.groups >= 0).any() for _, held in trials) else 0
 
+    gains: dict[int, float] = {}
+
     def is_harmless(caution: int) -> bool:
         for model, _ in trials:
             model.c.state.examples.caution = caution
-        gain = -float(np.mean([_lost_to_corrections(*device) for device in devices]))
+        gain = gains[caution] = -float(np.mean([_lost_to_corrections(*each) for each in devices]))
         if gain < -HARMLESS_CORRECTIONS:
             return False
         losses = [loss for device in devices for loss in _lost_to_teaching(*device)]
         return sum(losses) <= (HARMLESS_TEACHING + price * max(gain, 0)) * len(losses)
 
-    return next(filter(is_harmless, CAUTIONS), CAUTIONS[-1]) if trials else 0
+    if not trials:
+        return 0
+    least = next(filter(is_harmless, CAUTIONS), CAUTIONS[-1])
+    # A short life hides a small harm. With mistakes to correct and nothing gained, go further.
+    errs = np.mean([1 - was_right.mean() for _, _, was_right in devices]) > MANY_MISTAKES
+    return least + MARGIN if errs and gains[least] < CLEAR_GAIN else least
 
 
 def _lives(rows: Rows) -> list[Rows]:

@@ -17,6 +17,8 @@ from dfdt.training.rows import Rows, gather
 
 # For one answer on an ESP32. A larger budget allows more.
 INSTRUCTIONS = 15_000
+# The answer to a small window is held to about a quarter of what its features cost.
+INSTRUCTIONS_PER_READING, FEWEST_INSTRUCTIONS = 25, 9000
 # Of the pool of statistics. The tree keeps the rest, and all its nodes.
 FITTED_SHARE = 0.85
 # Folds are held out in turn until this many rows have been: to choose a recipe, and to score it.
@@ -30,8 +32,8 @@ MOST_TRIAL_ROWS, MOST_HELD_ROWS = 50_000, 8000
 class Choice:
     recipe: Recipe
     caution: int
-    leeway: float
-    """How much farther from the centres new rows lie than those that placed them."""
+    threshold: float
+    """Of novelty, on held-out rows, which lie farther from centres than those that placed them."""
 
 
 class Desk:
@@ -48,7 +50,11 @@ class Desk:
         blank = self._blank
         records = blank.stats().record_capacity
         spare = min(int(records * FITTED_SHARE), records - 2) * blank.ffi.sizeof("dfdt_record_t")
-        room = Cost(spare, INSTRUCTIONS * max(blank.ram, DEFAULT_RAM) // DEFAULT_RAM)
+        instructions = INSTRUCTIONS
+        if stage := self._stage:
+            share = INSTRUCTIONS_PER_READING * stage.length * len(stage.signals)
+            instructions = min(max(share, FEWEST_INSTRUCTIONS), INSTRUCTIONS)
+        room = Cost(spare, instructions * max(blank.ram, DEFAULT_RAM) // DEFAULT_RAM)
         outputs = int(rows.y.max()) + 1 if self._classify else 1
         base = fitted.base_cost(outputs, len(self._categories))
         return Problem(rows, self._categories, self._classify, room.minus(base))
@@ -77,7 +83,7 @@ class Desk:
             for (problem, held), part in zip(trials, parts, strict=True)
             if part
         ]
-        return Choice(recipe, least_caution(tried) if self._classify else 0, _leeway(tried))
+        return Choice(recipe, least_caution(tried) if self._classify else 0, _threshold(tried))
 
     def _few(self, rows: Rows, most: int) -> Rows:
         return gather(lambda: [rows], self._classify, most).shuffled()
@@ -109,8 +115,9 @@ class Desk:
         part = recipes.fit(self._problem(rows), choice.recipe) if choice else None
         model = self._assemble(blank, rows, part)
         if choice and part:
-            model.c.state.examples.caution = choice.caution
-            model.c.state.examples.threshold *= choice.leeway
+            examples = model.c.state.examples
+            examples.caution = choice.caution
+            examples.threshold = max(examples.threshold, choice.threshold)
         return model
 
     def _assemble(self, blank: Model, rows: Rows, part: Fitted | None) -> Model:
@@ -128,12 +135,8 @@ class Desk:
         return model
 
 
-def _leeway(trials: list[tuple[Model, Rows]]) -> float:
+def _threshold(trials: list[tuple[Model, Rows]]) -> float:
     if not trials:
-        return 1
-    novelties = [
-        centres.measure(model, held.x)[0] / model.c.state.examples.threshold
-        for model, held in trials
-    ]
-    weights = np.concatenate([held.weights for _, held in trials])
-    return max(centres.threshold_for(np.concatenate(novelties), weights), 1)
+        return 0
+    distances = np.concatenate([centres.measure(model, held.x)[0] for model, held in trials])
+    return centres.threshold_for(distances, np.concatenate([held.weights for _, held in trials]))
