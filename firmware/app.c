@@ -1,5 +1,6 @@
 /* The main loop. Nothing in it waits, except for flash. */
 #include "checkpoint.h"
+#include "intake.h"
 #include "outbox.h"
 #include "port.h"
 #include "requests.h"
@@ -20,9 +21,10 @@ void app_start(void) {
 bool app_poll(void) {
     bool worked = session_poll();
     worked |= outbox_flush();
+    requests_end_lapsed_lease();
     uint8_t mode = requests_mode();
-    if (mode == MODE_ALONE || mode == MODE_WATCHED)
-        worked |= sampler_poll(mode == MODE_WATCHED);
+    if (mode != MODE_HELD && mode != MODE_LOADING)
+        worked |= intake_poll();
     if (mode != MODE_LOADING)
         worked |= checkpoint_poll();
     return worked;

@@ -5,11 +5,12 @@
 #include "port.h"
 #include "sensors.h"
 
-#define REPORT_BYTES FRAME_BYTES(2u + sizeof(report_t) + DFDT_FEATURES * sizeof(float))
 #define TEXT_BYTES 256u
+/* Raw samples come in bursts, from a FIFO. */
+#define RUN_BYTES (DFDT_WINDOWED * (768u + DFDT_CHANNELS * sizeof(float)))
 
 /* Two reports, since one sample can bring a late label with it. */
-static uint8_t ring[OUTBOX_REPLY_BYTES + 2u * REPORT_BYTES + TEXT_BYTES];
+static uint8_t ring[OUTBOX_REPLY_BYTES + 2u * OUTBOX_REPORT_BYTES + TEXT_BYTES + RUN_BYTES];
 static size_t first, waiting;
 
 static size_t wrapped(size_t index) {

@@ -2,12 +2,16 @@
 #ifndef OUTBOX_H
 #define OUTBOX_H
 
+#include "frame.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Reports and text leave this much free, so that they can't crowd out a window of replies. */
 #define OUTBOX_REPLY_BYTES 324u
+#define OUTBOX_REPORT_BYTES                                                                        \
+    FRAME_BYTES(2u + sizeof(report_t) + (DFDT_WINDOWED + DFDT_CHANNELS) * sizeof(float))
 
 size_t outbox_room(void);
 /* The caller has checked for room. The byte can be changed until the next flush. */

@@ -14,16 +14,19 @@ extern "C" {
 #define PORT_SECTOR_BYTES 4096u
 
 void app_start(void);
-/* Does one bounded piece of work. Returns false if there was none, so the port may rest. */
+/* Does one bounded piece of work. Returns false if there was none. */
 bool app_poll(void);
+/* Whether a port with no work may rest for a millisecond or two, with no sample falling due. */
+bool app_may_rest(void);
 
 /* Neither waits. Each returns how many bytes it moved, which may be 0. The port holds at least 256
  * received bytes between two reads. */
 size_t port_read(uint8_t *bytes, size_t room);
 size_t port_write(const uint8_t *bytes, size_t size);
 
-/* Both wrap around. */
+/* All wrap around. */
 uint32_t port_milliseconds(void);
+uint32_t port_microseconds(void);
 uint32_t port_ticks(void);
 /* 0 means that port_ticks() counts instructions, as it does under an emulator. */
 uint32_t port_ticks_per_second(void);

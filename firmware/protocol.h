@@ -28,7 +28,8 @@ enum {
     REQUEST_CHECKPOINT,
     PACKET_REPLY = 0xf8,
     PACKET_SAMPLE,
-    PACKET_LATE_LABEL
+    PACKET_LATE_LABEL,
+    PACKET_RUN
 };
 
 typedef enum {
@@ -47,7 +48,8 @@ enum {
     MODE_ALONE,   /* samples, and sends nothing */
     MODE_WATCHED, /* samples, and reports each row */
     MODE_HELD,    /* only the host's rows change the model */
-    MODE_LOADING  /* the host is writing over the model, which is safe in flash */
+    MODE_LOADING, /* the host is writing over the model, which is safe in flash */
+    MODE_RECORDED /* as watched, and sends the raw samples of windows too */
 };
 
 typedef struct {
@@ -84,11 +86,16 @@ enum {
 };
 
 typedef struct {
+    uint32_t samples, gaps; /* since boot */
+} intake_status_t;
+
+typedef struct {
     uint64_t rows_seen, rows_learned;
     uint32_t nodes, node_capacity, active_leaves, records, record_capacity;
     uint32_t splits, evictions, folds, drifts;
     uint32_t rows_sampled; /* since boot */
     checkpoint_status_t checkpoints;
+    intake_status_t intake;
 } status_t;
 
 typedef struct {
@@ -97,12 +104,22 @@ typedef struct {
 } answer_t;
 
 /* Follows PACKET_SAMPLE or PACKET_LATE_LABEL, and is followed by a byte that is 1 if the row wants
- * a label, and then by the row. */
+ * a label, and then by the row, or by a window's last sample. */
 typedef struct {
     uint32_t number;
     dfdt_label_t prediction, label;
     uint32_t ticks;
     float confidence, novelty;
 } report_t;
+
+/* Follows PACKET_RUN, and is followed by raw samples that have all this in common. */
+typedef struct {
+    uint64_t microseconds; /* from boot to the first */
+    uint32_t duration;     /* microseconds from the first to the last */
+    uint32_t first;        /* its number since boot */
+    uint32_t recording;    /* changes at a gap */
+    dfdt_label_t prediction, label;
+    uint32_t unused;
+} run_t;
 
 #endif

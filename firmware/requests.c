@@ -3,7 +3,9 @@
 #include "bytes.h"
 #include "checkpoint.h"
 #include "generated.h"
+#include "intake.h"
 #include "port.h"
+#include "recorder.h"
 #include "sampler.h"
 
 #define LEASE_MILLISECONDS 5000u
@@ -43,6 +45,10 @@ static result_t enter(uint8_t next) {
         checkpoint_restore();
     else if (next == MODE_LOADING && !checkpoint_save())
         return RESULT_FLASH_FAILED;
+    if (mode == MODE_RECORDED && next != mode)
+        recorder_flush();
+    if (next == MODE_HELD || next == MODE_LOADING || mode == MODE_HELD)
+        intake_interrupt();
     if (next == MODE_HELD)
         dfdt_save(&app_image.model);
     arrived_bytes = 0;
@@ -67,6 +73,7 @@ static result_t send_status(reply_t *reply) {
         .drifts = stats.drifts,
         .rows_sampled = sampler_count(),
         .checkpoints = *checkpoint_status(),
+        .intake = intake_status(),
     };
     if (sampler_lacks_sensors())
         status.checkpoints.flags |= STATUS_NO_SENSORS;
@@ -157,7 +164,7 @@ static bool mode_allows(uint8_t kind) {
     case REQUEST_REVERT:
         return mode == MODE_HELD;
     case REQUEST_LABEL:
-        return mode == MODE_WATCHED;
+        return mode == MODE_WATCHED || mode == MODE_RECORDED;
     default:
         return mode != MODE_LOADING;
     }
@@ -168,7 +175,7 @@ static result_t carry_out(request_t request, reply_t *reply) {
     case REQUEST_STATUS:
         return send_status(reply);
     case REQUEST_MODE:
-        if (request.size != 1 || request.data[0] > MODE_LOADING)
+        if (request.size != 1 || request.data[0] > MODE_RECORDED)
             return RESULT_MALFORMED;
         return enter(request.data[0]);
     case REQUEST_READ_DESCRIPTION:
@@ -212,8 +219,11 @@ void requests_introduce(hello_t *hello) {
     hello->ticks_per_second = port_ticks_per_second();
 }
 
-uint8_t requests_mode(void) {
+void requests_end_lapsed_lease(void) {
     if (mode != MODE_ALONE && port_milliseconds() - heard_at > LEASE_MILLISECONDS)
         enter(MODE_ALONE);
+}
+
+uint8_t requests_mode(void) {
     return mode;
 }

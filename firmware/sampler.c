@@ -3,26 +3,38 @@
 #include "bytes.h"
 #include "checkpoint.h"
 #include "frame.h"
+#include "intake.h"
 #include "outbox.h"
 #include "port.h"
-#include "sensors.h"
+#include "recorder.h"
+#include "requests.h"
 
-/* Samples wait here for a label from the host, whose round trip they must outlast. */
-#define RECENT_BYTES 1024u
-#define RECENT (2u + RECENT_BYTES / sizeof(sample_t))
+/* Samples wait here for a label from the host, whose round trip they must outlast. Windows are
+ * large and can come fast, so only some are reported, and only those wait. */
+#if DFDT_WINDOWED
+#define RECENT 7u
+#define REPORT_MILLISECONDS 50u
+/* One more than the windows that a single jolt can be in. */
+#define STEADY_ANSWERS (1u + (DFDT_WINDOW + DFDT_HOP - 1u) / DFDT_HOP)
+#else
+#define RECENT (2u + 1024u / sizeof(sample_t))
+#define STEADY_ANSWERS 3u
+#endif
 
 typedef struct {
     sample_t sample;
+    bool is_whole;
     bool labelled_late; /* itself or any copy */
 } recent_t;
 
 static recent_t recent[RECENT];
-static size_t next_place, remembered;
-static uint32_t count, period, sampled_at, rows_before_boot;
-static bool reporting, lacks_sensors;
+static size_t next_place;
+static uint32_t count, rows_before_boot;
+static dfdt_label_t steady;
+static bool lacks_sensors;
 static dfdt_asker_t asker = {.share = 0.05f};
 
-static bool is_label(dfdt_label_t label) {
+bool sampler_is_label(dfdt_label_t label) {
 #if DFDT_REGRESSION
     return label - label == 0.0f; /* false for NaN and the infinities */
 #else
@@ -31,7 +43,7 @@ static bool is_label(dfdt_label_t label) {
 }
 
 static void report(uint8_t kind, const sample_t *sample, dfdt_label_t label, uint32_t ticks) {
-    if (!reporting)
+    if (requests_mode() != MODE_WATCHED && requests_mode() != MODE_RECORDED)
         return;
     report_t fields = {sample->number, sample->prediction, label,
                        ticks,          sample->confidence, sample->novelty};
@@ -39,12 +51,29 @@ static void report(uint8_t kind, const sample_t *sample, dfdt_label_t label, uin
     head[0] = kind;
     memcpy(head + 1, &fields, sizeof fields);
     head[1 + sizeof fields] = sample->wants_label;
+#if DFDT_WINDOWED
+    recorder_flush(); /* so that the host has the samples before their answer */
+    frame_send(head, sizeof head, &sample->last, sizeof sample->last, OUTBOX_REPLY_BYTES);
+#else
     frame_send(head, sizeof head, sample->row, sizeof sample->row, OUTBOX_REPLY_BYTES);
+#endif
+}
+
+static bool take_turn_to_report(void) {
+#if DFDT_WINDOWED
+    static uint32_t reported_at;
+    if (port_milliseconds() - reported_at < REPORT_MILLISECONDS)
+        return false;
+    reported_at = port_milliseconds();
+#endif
+    return true;
 }
 
 static recent_t *find_recent(uint32_t number) {
-    uint32_t age = count - 1u - number;
-    return age < remembered ? &recent[(next_place + RECENT - 1u - age) % RECENT] : NULL;
+    for (recent_t *each = recent; each < recent + RECENT; each++)
+        if (each->is_whole && each->sample.number == number)
+            return each;
+    return NULL;
 }
 
 /* A copy can outlive a deep sleep, after which its number is another sample's. */
@@ -58,7 +87,7 @@ static recent_t *find_original(const sample_t *copy) {
 
 void app_learn(sample_t *sample, dfdt_label_t label) {
     recent_t *original = find_original(sample);
-    if (!is_label(label) || sample->learned || (original && original->labelled_late))
+    if (!sampler_is_label(label) || sample->learned || (original && original->labelled_late))
         return;
     uint32_t start = port_ticks();
     dfdt_learn(&app_image.model, sample->row, label, 1.0f, &sample->ticket);
@@ -66,6 +95,10 @@ void app_learn(sample_t *sample, dfdt_label_t label) {
     sample->learned = true;
     if (original)
         original->labelled_late = true;
+}
+
+bool app_teach(dfdt_label_t label) {
+    return sampler_label(count - 1u, label) == RESULT_OK;
 }
 
 void app_ask_for_labels(float share) {
@@ -83,7 +116,7 @@ bool sampler_lacks_sensors(void) {
 
 result_t sampler_label(uint32_t number, dfdt_label_t label) {
     recent_t *found = find_recent(number);
-    if (!is_label(label))
+    if (!sampler_is_label(label))
         return RESULT_MALFORMED;
     if (!found)
         return RESULT_ROW_FORGOTTEN;
@@ -107,45 +140,52 @@ static void answer(sample_t *sample, dfdt_label_t label) {
     sample->wants_label = !sample->learned && dfdt_wants_label(&asker, &assessment);
 }
 
-static bool take_sample(void) {
-    sample_t *sample = &recent[next_place].sample;
-    dfdt_label_t label = DFDT_NO_LABEL;
-    remembered = smaller(remembered, RECENT - 1u);
-    for (size_t i = 0; i < DFDT_FEATURES; i++)
-        sample->row[i] = dfdt_missing();
-    if (!sensors_read(sample->row, &label))
-        return false;
+static dfdt_label_t steadied(dfdt_label_t prediction) {
+    if (!sampler_is_label(steady))
+        steady = prediction;
+#if DFDT_REGRESSION
+    if (sampler_is_label(prediction))
+        steady += (prediction - steady) * (1.0f / STEADY_ANSWERS);
+#else
+    static uint32_t against;
+    against = prediction == steady ? 0 : against + 1u;
+    if (against == STEADY_ANSWERS) {
+        steady = prediction;
+        against = 0;
+    }
+#endif
+    return steady;
+}
 
+sample_t *sampler_blank(void) {
+    recent[next_place].is_whole = false;
+    return &recent[next_place].sample;
+}
+
+void sampler_answer(dfdt_label_t label) {
+    sample_t *sample = &recent[next_place].sample;
     sample->number = count++;
+    recent[next_place].is_whole = true;
     recent[next_place].labelled_late = false;
-    next_place = (next_place + 1u) % RECENT;
-    remembered++;
-    sample->learned = is_label(label);
+    sample->learned = sampler_is_label(label);
     uint32_t start = port_ticks();
     answer(sample, label);
     uint32_t ticks = port_ticks() - start;
     sample->stamp = rows_before_boot + start;
-    report(PACKET_SAMPLE, sample, sample->learned ? label : DFDT_NO_LABEL, ticks);
+    sample->steady = steadied(sample->prediction);
+    if (take_turn_to_report()) {
+        report(PACKET_SAMPLE, sample, sample->learned ? label : DFDT_NO_LABEL, ticks);
+        next_place = (next_place + 1u) % RECENT;
+    }
     sensors_act(sample);
-    return true;
 }
 
 void sampler_start(void) {
     dfdt_stats_t stats;
     dfdt_stats(&app_image.model, &stats);
     rows_before_boot = (uint32_t)stats.rows_seen;
-    period = sensors_start();
-    sampled_at = port_milliseconds() - period;
-}
-
-bool sampler_poll(bool watched) {
-    reporting = watched;
-    uint32_t waited = port_milliseconds() - sampled_at;
-    if (waited < period)
-        return false;
-    /* Keep the beat, but don't make up for a pause with a burst. */
-    sampled_at += waited - period < period ? period : waited;
-    return take_sample();
+    steady = DFDT_NO_LABEL;
+    intake_start(sensors_start());
 }
 
 uint32_t sampler_count(void) {
@@ -153,5 +193,7 @@ uint32_t sampler_count(void) {
 }
 
 void sampler_forget(void) {
-    remembered = 0;
+    for (size_t i = 0; i < RECENT; i++)
+        recent[i].is_whole = false;
+    steady = DFDT_NO_LABEL;
 }

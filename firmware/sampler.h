@@ -1,13 +1,17 @@
-/* The board's own rows: read, predicted, learned and reported. */
+/* The board's own rows: predicted, learned and reported. */
 #ifndef SAMPLER_H
 #define SAMPLER_H
 
 #include "protocol.h"
+#include "sensors.h"
 
 void sampler_start(void);
-/* Takes a sample if one is due, and returns whether there was one. */
-bool sampler_poll(bool watched);
+/* Where the next row is to be written. */
+sample_t *sampler_blank(void);
+/* Answers that row, learns it if it has a label, and tells the host and sensors_act. */
+void sampler_answer(dfdt_label_t label);
 uint32_t sampler_count(void);
+bool sampler_is_label(dfdt_label_t label);
 /* Whether sensors_read has said that it is yet to be written. */
 bool sampler_lacks_sensors(void);
 /* Labels a recent sample. */

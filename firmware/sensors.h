@@ -8,32 +8,45 @@
 extern "C" {
 #endif
 
-/* A row that the board has predicted. It can be copied and kept, also through deep sleep. */
+/* A row or a window that the board has predicted. It can be copied and kept, also through deep
+ * sleep. */
 typedef struct {
     float row[DFDT_FEATURES];
     dfdt_label_t prediction;
-    float confidence; /* the prediction's probability; NaN for a number */
-    float novelty;    /* over 1 if the row is unfamiliar; NaN if the model keeps no examples */
-    uint32_t number;  /* counts from 0 at boot */
-    uint32_t stamp;   /* tells it from a sample of another boot with the same number */
+    dfdt_label_t steady; /* the predictions, smoothed so as not to flicker */
+    float confidence;    /* the prediction's probability; NaN for a number */
+    float novelty;       /* over 1 if the row is unfamiliar; NaN if the model keeps no examples */
+    uint32_t number;     /* counts from 0 at boot */
+    uint32_t stamp;      /* tells it from a sample of another boot with the same number */
     bool learned;
     bool wants_label; /* it has none, and is among those that the model would gain most from */
     dfdt_ticket_t ticket;
+#if DFDT_WINDOWED
+    struct {
+        uint32_t number; /* among the samples since boot */
+        float values[DFDT_CHANNELS];
+    } last; /* the window's last sample. `row` holds its features */
+#endif
 } sample_t;
 
 /* You write these three. None is called while a host streams, pulls or pushes. */
 
-/* Called once, at boot. Returns the milliseconds from one reading to the next. */
+/* Called once, at boot. Returns the milliseconds from one reading to the next, or 0 to
+ * be asked as often as possible, for a sensor that keeps its own pace. */
 uint32_t sensors_start(void);
-/* Fills in a row, and its label if that is known now. Whatever it leaves alone is missing. Returns
- * false if there is no row this time. */
+/* Fills in a row or, for a model with a window, one sample; and its label if that is known now.
+ * Whatever it leaves alone is missing. Returns false if there is none this time. */
 bool sensors_read(float *row, dfdt_label_t *label);
+/* Called for each answer. */
 void sensors_act(const sample_t *sample);
 
 /* You may call these from those three, but not from an interrupt or another task. */
 
 /* Gives a label that came late to a sample that you kept. A sample is learned only once. */
 void app_learn(sample_t *sample, dfdt_label_t label);
+/* Gives a label to the latest answer's row or window, as from a button. Returns false if there is
+ * none, or it has one. */
+bool app_teach(dfdt_label_t label);
 /* Sets the most samples that may want a label, as a share from 0 to 1. It is 0.05 at boot. */
 void app_ask_for_labels(float share);
 /* Saves what was learned now, as before deep sleep. Returns false if the flash failed. It writes
@@ -43,6 +56,16 @@ bool app_checkpoint(void);
 void app_print(const char *text);
 /* Returns false, and has `toolchain monitor` say that sensors_read is yet to be written. */
 bool app_no_sensors(void);
+
+#if DFDT_WINDOWED
+/* In sensors_start: has sensors_read called so often a second, whatever sensors_start returns. */
+void app_sample_rate(uint32_t hertz);
+/* In sensors_read, which then returns false: gives a block from a FIFO, oldest first, with
+ * DFDT_CHANNELS floats to a sample. sensors_act is called for each window that they complete. */
+void app_add_samples(const float *samples, size_t count, dfdt_label_t label);
+/* Says that samples were lost before the next one, as when a FIFO has overrun. */
+void app_gap(void);
+#endif
 
 #ifdef __cplusplus
 }

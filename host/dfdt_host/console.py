@@ -30,7 +30,7 @@ HELP = (
     "/new NAME adds a class, /save writes a checkpoint, /quit leaves."
 )
 _COMMANDS = ["/keep", "/stop", "/new", "/save", "/quit"]
-_ONLY_IN_PANEL = {"row", "label", "dropped"}
+_ONLY_IN_PANEL = {"row", "label", "dropped", "gap"}
 _REFRESH_SECONDS = 0.2
 
 

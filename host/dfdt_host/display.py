@@ -24,6 +24,8 @@ def _describe(event: Event) -> str | None:
         case "connected":
             among = f" among {listing(event['classes'])}" if event["classes"] else ""
             features = counted(len(event["features"]), "feature")
+            if window := event.get("window"):
+                features = f"windows of {window:,} samples"
             return f"Connected. The board predicts {quoted(event['label'])}{among} from {features}."
         case "disconnected":
             return f"Lost the board; waiting for it. ({event['reason']})"
@@ -37,8 +39,13 @@ def _describe(event: Event) -> str | None:
             return f"label for row {event['number']}: {_verdict(event)}"
         case "split" | "drift":
             return f"{counted(event['count'], event['event'])} by {_rows(event)} learned."
+        case "gap":
+            return f"{counted(event['count'], 'gap')} in the samples restarted the window."
         case "checkpoint":
             return f"Checkpoint written at {_rows(event)} learned."
+        case "dropped" if "samples" in event:
+            lost = counted(event["samples"], "sample")
+            return f"{lost} went unrecorded: the link could not keep up."
         case "dropped":
             return f"{_rows(event, 'rows')} went unreported: the link could not keep up."
         case "class":
@@ -58,7 +65,7 @@ class Panel:
         self._latest: dict[str, Event] = {}
         self._asked: Event = {}  # the last row that wanted a label, until it has one
         self._connected = False
-        self._resets = self._dropped = 0
+        self._resets = self._dropped = self._unrecorded = 0
 
     def take(self, event: Event) -> None:
         kind = event["event"]
@@ -76,7 +83,9 @@ class Panel:
         ):
             self._asked = {}
         self._resets += kind == "reset"
-        self._dropped += event["rows"] if kind == "dropped" else 0
+        if kind == "dropped":
+            self._dropped += event.get("rows", 0)
+            self._unrecorded += event.get("samples", 0)
 
     def lines(self, width: int) -> list[str]:
         status = self._latest.get("status")
@@ -88,6 +97,9 @@ class Panel:
             *(_tree_lines(status) if status["node_capacity"] else self._detector_lines(status)),
             f"board     {self._board_line(status)}",
         ]
+        if "window" in self._latest.get("connected", {}):
+            lost = f", {self._unrecorded:,} unrecorded" if self._unrecorded else ""
+            lines.append(f"samples   {status['samples']:,}, {counted(status['gaps'], 'gap')}{lost}")
         if (label := self._latest.get("labelling", {}).get("label")) is not None:
             lines.append(f"TEACHING  every row is {label}, until /stop")
         return [printable(line)[:width] for line in lines]

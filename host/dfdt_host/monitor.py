@@ -14,22 +14,41 @@ from dfdt.schema import Kind, Vocabulary
 from dfdt.text import listing, quoted
 from dfdt_host.device import Device
 from dfdt_host.link import Link, LinkLost, Refused
-from dfdt_host.notices import NO_ROWS, NO_SENSORS, checkpoint_notices
+from dfdt_host.notices import NO_ROWS, NO_SENSORS, NO_WINDOWS, checkpoint_notices
 from dfdt_host.ports import PortError
-from dfdt_host.protocol import Checkpoints, Mode, Packet, Report, Status
+from dfdt_host.protocol import (
+    SAMPLE_NUMBERS,
+    Checkpoints,
+    Floats,
+    Mode,
+    Packet,
+    Report,
+    Run,
+    Status,
+)
 
 Event = dict[str, Any]
 ROLLING_ROWS = 200
 _STATUS_SECONDS = 0.5
 _REGREET_SECONDS = 1.0
 _FIRST_ROW_SECONDS = 30.0
-_COUNTED_EVENTS = {"splits": "split", "drifts": "drift", "checkpoints_written": "checkpoint"}
+_GAPS_WITHOUT_A_WINDOW = 20
+_COUNTED_EVENTS = {
+    "splits": "split",
+    "drifts": "drift",
+    "checkpoints_written": "checkpoint",
+    "gaps": "gap",
+}
 
 
 class Monitor:
-    """Call `poll` over and over. It reconnects by itself once it has been connected."""
+    """Call `poll` over and over. It reconnects by itself once it has been connected.
 
-    def __init__(self, link: Link, emit: Callable[[Event], None]) -> None:
+    With `raw`, a board that has a window sends its samples too.
+    """
+
+    def __init__(self, link: Link, emit: Callable[[Event], None], raw: bool = False) -> None:
+        self._wants_samples = raw
         self._emit, self._clock = emit, link.clock
         self._packets: list[bytes] = []
         self._errors: deque[float] = deque(maxlen=ROLLING_ROWS)
@@ -50,7 +69,7 @@ class Monitor:
             self._device.link.listen()
             self._label_all(self._take_reports())
             if self._clock.monotonic() >= self._status_due:
-                self._device.enter(Mode.WATCHED)  # again, in case we were stopped for a while
+                self._watch()  # again, in case we were stopped for a while
                 self._update(self._device.status())
         except (LinkLost, PortError) as error:
             self._take_reports()
@@ -118,12 +137,17 @@ class Monitor:
         if not self._connected:
             raise UserError("The board is not connected.")
 
+    def _watch(self) -> None:
+        is_raw = self._wants_samples and self._device.window
+        self._device.enter(Mode.RECORDED if is_raw else Mode.WATCHED)
+
     def _join(self) -> None:
         self._packets.clear()
-        self._device.enter(Mode.WATCHED)
+        self._watch()
         self.schema, status = self._device.schema(), self._device.status()
         self._connected, self._status = True, status
         self._latest: int | None = None
+        self._next_sample: int | None = None
         self._last_event: Event = {}
         if self._device.boots != self._known_boot:
             self._known_boot = self._device.boots
@@ -136,6 +160,7 @@ class Monitor:
             features=[feature.name for feature in self.schema.features],
             label=self.schema.label,
             classes=list(self.schema.classes.names) if self.schema.classes else None,
+            **({"window": self._device.window} if self._device.window else {}),
         )
         for notice in checkpoint_notices(status):
             self._tell("notice", text=notice)
@@ -147,6 +172,10 @@ class Monitor:
         unlabelled = []
         while self._packets:
             packet = self._packets.pop(0)
+            if packet[0] == Packet.RUN:
+                if self._connected and (run := self._device.codec.parse_run(packet[1:])):
+                    self._show_run(run)
+                continue
             report = self._device.codec.parse_report(packet[1:])
             if report is None or not self._connected:
                 continue
@@ -158,7 +187,8 @@ class Monitor:
         return unlabelled
 
     def _count(self, report: Report) -> None:
-        if self._latest is not None and report.number > self._latest + 1:
+        reports_all = not self._device.window
+        if reports_all and self._latest is not None and report.number > self._latest + 1:
             self._tell("dropped", rows=report.number - self._latest - 1)
         self._latest = report.number
         self._ticks.append(report.ticks)
@@ -168,21 +198,39 @@ class Monitor:
         if not math.isnan(report.label):
             missed = abs(report.label - float(np.nan_to_num(report.prediction)))
             self._errors.append(report.label != report.prediction if classes else missed)
-        features = {
-            feature.name: self._value(value, feature.categories, feature.kind is Kind.FLAG)
-            for feature, value in zip(self.schema.features, report.row.tolist(), strict=True)
-        }
+        names = (feature.name for feature in self.schema.features)
         self._tell(
             event,
             number=report.number,
-            features=features,
+            features=dict(zip(names, self._readings(report.row), strict=True)),
             prediction=self._value(report.prediction, classes),
             label=self._value(report.label, classes),
             confidence=self._value(report.confidence, None),
             novelty=self._value(report.novelty, None),
             wants_label=report.wants_label,
             **self._cost(report.ticks),
+            **({} if report.last_sample is None else {"last_sample": report.last_sample}),
         )
+
+    def _show_run(self, run: Run) -> None:
+        if self._next_sample not in (None, run.first):
+            self._tell("dropped", samples=(run.first - (self._next_sample or 0)) % SAMPLE_NUMBERS)
+        self._next_sample = (run.first + len(run.samples)) % SAMPLE_NUMBERS
+        self._tell(
+            "samples",
+            first=run.first,
+            recording=run.recording,
+            seconds=run.seconds.round(6).tolist(),
+            values=list(map(self._readings, run.samples)),
+            prediction=self._value(run.prediction, self.schema.classes),
+            label=self._value(run.label, self.schema.classes),
+        )
+
+    def _readings(self, row: Floats) -> list[str | float | None]:
+        return [
+            self._value(value, feature.categories, feature.kind is Kind.FLAG)
+            for feature, value in zip(self.schema.features, row.tolist(), strict=True)
+        ]
 
     def _label_all(self, numbers: list[int]) -> None:
         if self._kept_label is None or not numbers:
@@ -198,9 +246,15 @@ class Monitor:
     def _explain_silence(self, status: Status) -> None:
         if status.rows_sampled or self._first_row_due == math.inf:
             return
-        if status.lacks_sensors or self._clock.monotonic() > self._first_row_due:
-            self._first_row_due = math.inf
-            self._tell("notice", text=NO_SENSORS if status.lacks_sensors else NO_ROWS)
+        is_overdue = self._clock.monotonic() > self._first_row_due
+        if status.gaps >= _GAPS_WITHOUT_A_WINDOW:
+            notice = NO_WINDOWS
+        elif status.lacks_sensors or (is_overdue and not status.samples):
+            notice = NO_SENSORS if status.lacks_sensors else NO_ROWS
+        else:
+            return
+        self._first_row_due = math.inf
+        self._tell("notice", text=notice)
 
     def _update(self, status: Status) -> None:
         self._explain_silence(status)

@@ -7,6 +7,10 @@ NO_SENSORS = (
     "The board has no sensor code. Add yours to sensors_read in src/sensors.cpp of the build "
     "folder, then build again. Until then it learns only from `toolchain stream`."
 )
+NO_WINDOWS = (
+    "Gaps break every window before it is full. Lower the sample rate or speed up sensors_read. "
+    "If the sensor keeps its own pace, return 0 from sensors_start."
+)
 NO_ROWS = "Still waiting for the first row: the board's sensors_read has not returned true yet."
 
 

@@ -17,6 +17,7 @@ REPLY_DATA_BYTES = 96
 WINDOW = 3
 _NO_SENSORS, _NO_LABEL_YET = 8, 16  # in the same word as the checkpoints' flags
 
+SAMPLE_NUMBERS = 1 << 32  # after which they start again
 NUMBER = struct.Struct("<I")
 REQUEST_HEADER = struct.Struct("<BH")
 REPLY_HEADER = struct.Struct("<BHB")
@@ -44,6 +45,7 @@ class Packet(IntEnum):
     REPLY = 0xF8
     SAMPLE = 0xF9
     LATE_LABEL = 0xFA
+    RUN = 0xFB
 
 
 class Result(IntEnum):
@@ -63,6 +65,7 @@ class Mode(IntEnum):
     WATCHED = 1
     HELD = 2
     LOADING = 3
+    RECORDED = 4
 
 
 class Checkpoints(IntFlag):
@@ -108,6 +111,9 @@ class Status(NamedTuple):
     checkpoints_failed: int
     checkpoints_damaged: int
     checkpoint_flags: int
+    # A board of the first release does not send these.
+    samples: int = 0
+    gaps: int = 0
 
     @property
     def lacks_sensors(self) -> bool:
@@ -120,7 +126,8 @@ class Status(NamedTuple):
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
-        return cls(*struct.unpack("<2Q10I2Q4I", data))
+        form = struct.Struct("<2Q10I2Q6I")
+        return cls(*form.unpack(data.ljust(form.size, b"\0")))
 
 
 class Report(NamedTuple):
@@ -133,6 +140,18 @@ class Report(NamedTuple):
     confidence: float = math.nan
     novelty: float = math.nan
     wants_label: bool = False
+    last_sample: int | None = None  # of a window: its number since boot. `row` is that sample
+
+
+class Run(NamedTuple):
+    """Raw samples that follow each other, and have the rest in common."""
+
+    first: int  # its number since boot
+    recording: int
+    prediction: float
+    label: float
+    seconds: NDArray[np.float64]  # since boot
+    samples: Floats
 
 
 class RowCodec:
@@ -148,8 +167,11 @@ class RowCodec:
         self._answer = np.dtype([("prediction", label), ("ticks", "<u4")])
         head = [("number", "<u4"), ("prediction", label), ("label", label), ("ticks", "<u4")]
         assessed = [("confidence", "<f4"), ("novelty", "<f4"), ("wants_label", "?")]
+        assessed += [("last_sample", "<u4")] * windowed
         # One size is odd and the other even, whatever the features.
         forms = np.dtype([*head, row]), np.dtype([*head, *assessed, row])
+        self._sample = np.dtype([row])
+        self._run = struct.Struct(f"<Q3I2{'i' if self._classify else 'f'}4x")
         self._reports = {form.itemsize: form for form in forms}
         self.answer_bytes = self._answer.itemsize
 
@@ -176,6 +198,17 @@ class RowCodec:
         number, ticks = int(report["number"]), int(report["ticks"])
         assessed = report.item()[4:-1]
         return Report(number, float(prediction), float(label), ticks, report["row"], *assessed)
+
+    def parse_run(self, data: bytes) -> Run | None:
+        """None if its size does not fit, likewise."""
+        body = data[self._run.size :]
+        if not body or len(body) % self._sample.itemsize:
+            return None
+        start, duration, first, recording, *labels = self._run.unpack_from(data)
+        prediction, label = self._from_wire(np.array(labels)).tolist()
+        samples = np.frombuffer(body, self._sample)["row"]
+        seconds = np.linspace(start, start + duration, len(samples)) / 1e6
+        return Run(first, recording, prediction, label, seconds, samples)
 
     def _to_wire(self, labels: Floats) -> NDArray[np.generic]:
         if self._classify:

@@ -38,7 +38,7 @@ def watch(board: BoardOptions, jsonl: bool, record: Path | None, seconds: float 
         show = stack.enter_context(open_console(typed, jsonl))
         if recorder:
             stack.callback(recorder.flush)
-        monitor = Monitor(link, emit)
+        monitor = Monitor(link, emit, raw=bool(recorder))
         stack.callback(monitor.close, obey_the_rest)
         stack.callback(leaving.begin)
         end = time.monotonic() + (math.inf if seconds is None else seconds)

@@ -38,6 +38,10 @@ uint32_t port_milliseconds(void) {
     return mock.milliseconds;
 }
 
+uint32_t port_microseconds(void) {
+    return mock.milliseconds * 1000u + mock.microseconds;
+}
+
 /* Whatever is timed takes 1,000 ticks, and the counter soon wraps. */
 uint32_t port_ticks(void) {
     static uint32_t ticks = UINT32_MAX - 50500u;

@@ -1,6 +1,6 @@
 /* A board made of memory. Python reads this declaration too, so it has no preprocessor lines. */
 typedef struct {
-    uint32_t milliseconds, ticks_per_second;
+    uint32_t milliseconds, microseconds /* on top of those */, ticks_per_second;
     uint8_t received[256], sent[128];
     uint32_t received_size, sent_size;
 
@@ -16,6 +16,11 @@ typedef struct {
 
     bool samples, labels_now, labels_late, labels_follow_rows;
     bool lacks_sensors;
+    uint32_t rate, block; /* for a window: samples a second, and how many a FIFO hands over */
+    uint32_t read_cost, act_cost; /* in microseconds */
+    int32_t label, button;        /* 1 + the class that comes with the samples, or from one press */
+    bool overruns;
+    uint32_t answers, changes, steady_changes;
     uint8_t *sleep_memory; /* if set, it keeps each sample to be labelled after the next reading */
 } mock_t;
 

@@ -15,7 +15,7 @@ bool sensors_read(float *row, dfdt_label_t *label) {
         return app_no_sensors();
     if (!mock.samples)
         return false;
-    for (size_t i = 0; i < DFDT_CHANNELS; i++)
+    for (size_t i = 0; i < DFDT_FEATURES; i++)
         row[i] = (float)(number % 7);
     if (mock.labels_now)
         *label = (dfdt_label_t)((mock.labels_follow_rows ? number % 7 : number) % 2);

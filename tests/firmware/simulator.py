@@ -76,7 +76,8 @@ def write_sources(model, folder):
 def compile_firmware(model, folder, *arguments):
     write_sources(model, folder)
     (folder / "sensors_as_c.c").unlink()
-    sources = [*folder.glob("*.c"), HERE / "mock_port.c", HERE / "mock_sensors.c"]
+    sensors = "mock_signal.c" if model.settings.window else "mock_sensors.c"
+    sources = [*folder.glob("*.c"), HERE / "mock_port.c", HERE / sensors]
     output = folder / "firmware"
     flags = [*EXACT_FLAGS, "-O1", f"-I{folder}", *arguments]
     subprocess.run([*compiler(), *flags, *sources, "-o", output], check=True)

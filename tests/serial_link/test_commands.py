@@ -56,8 +56,9 @@ def example(run, tmp_path):
 
 def test_the_demo_agrees_with_its_twin_and_leaves_nothing_behind(run, tmp_path):
     result = json.loads(run("demo", "--json"))
-    assert (result["rows"], result["mismatches"], result["state_matches"]) == (10_000, 0, True)
+    assert (result["rows"], result["mismatches"], result["state_matches"]) == (10_240, 0, True)
     assert result["accuracy"] > 0.85
+    assert result["before"]["new_fault"] == 0 < 0.85 < result["after"]["new_fault"]
     assert not list(tmp_path.iterdir())
 
 

@@ -1,5 +1,4 @@
 import csv
-import json
 import math
 import struct
 
@@ -11,41 +10,12 @@ from dfdt.model import Model
 from dfdt.schema import Feature, Schema, Vocabulary
 from dfdt.settings import settings_for
 from dfdt_host.console import obey
-from dfdt_host.display import Panel, describe
-from dfdt_host.monitor import Monitor
+from dfdt_host.display import describe
 from dfdt_host.protocol import RowCodec
 from dfdt_host.recording import Recorder
 from dfdt_host.transfer import pull
 from firmware.simulator import Board, numeric_schema, small_model
-
-
-class Watch:
-    def __init__(self, board, record=None):
-        self.board, self.events, self.panel = board, [], Panel()
-        self.recorder = record and Recorder(record, board)
-        self.monitor = Monitor(board.link(), self.take)
-
-    def take(self, event):
-        self.events.append(json.loads(json.dumps(event, allow_nan=False)))
-        self.panel.take(event)
-        if self.recorder:
-            self.recorder.take(event)
-
-    def run(self, seconds):
-        end = self.board.monotonic() + seconds
-        while self.board.monotonic() < end:
-            self.monitor.poll()
-        return self
-
-    def type(self, line):
-        obey(self.monitor, line, self.take)
-        return self.run(0.6)
-
-    def all(self, kind):
-        return [event for event in self.events if event["event"] == kind]
-
-    def screen(self):
-        return "\n".join([*filter(None, map(describe, self.events)), *self.panel.lines(100)])
+from firmware.watch import Watch
 
 
 def sampling_board(model=None, **settings):

@@ -82,6 +82,10 @@ uint32_t port_milliseconds(void) {
     return (uint32_t)millis();
 }
 
+uint32_t port_microseconds(void) {
+    return (uint32_t)micros();
+}
+
 uint32_t port_ticks(void) {
     return ESP.getCycleCount();
 }
@@ -115,6 +119,6 @@ void setup() {
 }
 
 void loop() {
-    if (!app_poll())
+    if (!app_poll() && app_may_rest())
         delay(1);
 }

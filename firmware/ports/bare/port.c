@@ -49,13 +49,25 @@ uint32_t port_ticks_per_second(void) {
     return UART_DIVIDER ? CRYSTAL_HZ : 0;
 }
 
+typedef struct {
+    uint32_t time, counted_cycles;
+} stopwatch_t;
+
 /* Right as long as it is called before the cycle counter wraps, which takes 107 seconds. */
+static uint32_t read_watch(stopwatch_t *watch, uint32_t cycles_a_unit) {
+    uint32_t elapsed = (chip_cycles() - watch->counted_cycles) / cycles_a_unit;
+    watch->counted_cycles += elapsed * cycles_a_unit;
+    return watch->time += elapsed;
+}
+
 uint32_t port_milliseconds(void) {
-    static uint32_t milliseconds, counted_cycles;
-    uint32_t elapsed = (chip_cycles() - counted_cycles) / (CRYSTAL_HZ / 1000u);
-    counted_cycles += elapsed * (CRYSTAL_HZ / 1000u);
-    milliseconds += elapsed;
-    return milliseconds;
+    static stopwatch_t watch;
+    return read_watch(&watch, CRYSTAL_HZ / 1000u);
+}
+
+uint32_t port_microseconds(void) {
+    static stopwatch_t watch;
+    return read_watch(&watch, CRYSTAL_HZ / 1000000u);
 }
 
 uint32_t port_flash_bytes(void) {
@@ -91,7 +103,7 @@ void start(void) {
                                   256, 0xffff);
     app_start();
     for (;;) {
-        if (!app_poll())
+        if (!app_poll() && app_may_rest())
             ets_delay_us(100);
     }
 }

@@ -25,11 +25,19 @@ static uint64_t nanoseconds(void) {
     return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-uint32_t port_milliseconds(void) {
+static uint64_t nanoseconds_since_boot(void) {
     static uint64_t boot;
     if (boot == 0)
         boot = nanoseconds();
-    return (uint32_t)((nanoseconds() - boot) / 1000000u);
+    return nanoseconds() - boot;
+}
+
+uint32_t port_milliseconds(void) {
+    return (uint32_t)(nanoseconds_since_boot() / 1000000u);
+}
+
+uint32_t port_microseconds(void) {
+    return (uint32_t)(nanoseconds_since_boot() / 1000u);
 }
 
 uint32_t port_ticks(void) {
@@ -112,7 +120,7 @@ int main(int argc, char **argv) {
     fflush(stdout);
     app_start();
     for (;;) {
-        if (!app_poll())
+        if (!app_poll() && app_may_rest())
             rest();
     }
 }

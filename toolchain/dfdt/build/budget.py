@@ -8,6 +8,9 @@ from dfdt.model import Model
 _APPLICATION_BYTES = 6 * 1024
 _APPLICATION_BYTES_A_FEATURE = 24
 _APPLICATION_BYTES_A_CLASS = 4
+# With a window: recent windows and their last samples, and raw samples on their way to a host.
+_WINDOW_BYTES = 1024
+_WINDOW_BYTES_A_VALUE = 36
 
 
 def largest_budget(model: Model, target: str, bare: bool, trained: bool) -> int:
@@ -15,6 +18,9 @@ def largest_budget(model: Model, target: str, bare: bool, trained: bool) -> int:
     application = _APPLICATION_BYTES + _APPLICATION_BYTES_A_FEATURE * len(model.schema.features)
     if model.schema.classes:
         application += _APPLICATION_BYTES_A_CLASS * model.schema.classes.capacity
+    if stage := model.plan.shape.stage:
+        values = stage.channels + model.plan.shape.features
+        application += _WINDOW_BYTES + _WINDOW_BYTES_A_VALUE * values
     if bare:
         # A bare image is loaded whole, so its constants take RAM too, the warm start among them.
         room = BARE[target].data_ram - application - len(model.description())

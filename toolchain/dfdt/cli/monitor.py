@@ -13,14 +13,15 @@ from dfdt_host.options import BoardOptions
 @click.option(
     "--record",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Add the board's rows and labels to this CSV file, which `train` reads.",
+    help="Add the board's rows or raw samples, with labels, to this CSV file, which `train` reads.",
 )
 @click.option("--seconds", type=click.FloatRange(min=0), help="Stop after this long.")
 @board_options
 def command(jsonl: bool, record: Path | None, seconds: float | None, board: BoardOptions) -> None:
     """Show a board's predictions, accuracy, memory and text, and teach it labels.
 
-    Type a label and Enter to teach it for the latest row; /help lists the commands. Ctrl-C leaves.
+    Type a label and Enter to teach it for the latest row or window; /help lists the commands.
+    Ctrl-C leaves.
     """
     from dfdt_host.session import watch
 

@@ -1,4 +1,4 @@
-"""A made-up stream from the sensors of a pump, for the demo and for tests."""
+"""A made-up stream from the sensors of a pump, for the demo model and for tests."""
 
 import numpy as np
 from numpy.typing import NDArray

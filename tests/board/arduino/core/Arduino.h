@@ -36,6 +36,7 @@ extern EspClass ESP;
 
 extern "C" {
 unsigned long millis();
+unsigned long micros();
 void delay(uint32_t milliseconds);
 uint32_t getCpuFrequencyMhz();
 }

@@ -85,6 +85,10 @@ unsigned long millis() {
     return (unsigned long)nanoseconds() / 1000000;
 }
 
+unsigned long micros() {
+    return (unsigned long)nanoseconds() / 1000;
+}
+
 void delay(uint32_t milliseconds) {
     usleep(milliseconds * 1000);
 }
