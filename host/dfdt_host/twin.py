@@ -74,4 +74,4 @@ def _last_known(before: Floats, x: Floats, restarts: NDArray[np.bool_]) -> Float
     newest_first = np.vstack([x[::-1], before])
     is_known = np.isfinite(newest_first)
     is_known[-1] = True
-    return newest_first[is_known.argmax(axis=0), np.arange(len(before))]
+    return np.asarray(newest_first[is_known.argmax(axis=0), np.arange(len(before))])

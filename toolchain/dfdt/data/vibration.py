@@ -40,4 +40,4 @@ def _recording(condition: str, samples: int, random: np.random.Generator) -> NDA
     )
     once, twice, knocks = np.array(_SHAKES[condition])
     shaking = once * np.sin(angles) + twice * np.sin(2 * angles) + knocks * ringing
-    return random.normal(load * shaking + _GRAVITY, _NOISE)
+    return np.asarray(random.normal(load * shaking + _GRAVITY, _NOISE))
