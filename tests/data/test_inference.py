@@ -233,14 +233,38 @@ def test_an_id_or_a_clock_is_the_label_only_if_it_is_named(read, small_blocks, n
         ([0] * 9, "taken for flags: 'a'. Give --numeric"),
         ([0] * 3000 + [1], None),
         ([20, 21, 22, "ERR"] * 9, "holds 'ERR' among numbers"),
-        ([f"T:{20 + n / 4}" for n in range(9)] * 9, "such as 'T:20.0' are readings"),
-        ([f"10:00:{n:02}.5 -> {n}.5" for n in range(60)], "-> 0.5' are readings"),
+        ([f"T:{20 + n}" for n in range(9)] * 9, "such as 'T:20' are readings"),
         ([f"pump{n}" for n in range(9)] * 9, None),
     ],
 )
 def test_a_doubtful_kind_is_pointed_out(read, small_blocks, values, note):
     notes = read(with_feature("a", values), header=True).notes
     assert note in notes if note else not notes
+
+
+@pytest.mark.parametrize("cell", ["T:{}.25", "40|{}.5", "1.5 {}.5", "v={}.5V"])
+def test_readings_that_share_a_cell_are_neither_categories_nor_left_out(read, cell):
+    for values in ([cell.format(n) for n in range(9)] * 9, [cell.format(n) for n in range(60)]):
+        with pytest.raises(UserError, match=r"column 'a' has cells such as.*--nominal"):
+            read(with_feature("a", values), header=True)
+
+
+def test_a_reading_after_a_terminals_time_is_kept(read):
+    table = read(with_feature("a", [f"10:00:{n:02}.5 -> {n}.5" for n in range(60)]), header=True)
+    assert table.columns["a"] == [n + 0.5 for n in range(60)]
+
+
+@pytest.mark.parametrize("name", ["millis", "uptime_ms", "Elapsed (s)", "packet_no", "counter"])
+def test_a_clock_that_restarts_is_no_feature(read, name):
+    assert name not in read(with_feature(name, [*range(5, 500, 5)] * 2)).kinds
+
+
+def test_a_nearly_empty_last_column_is_the_label_only_by_name(read):
+    values = ["door open", "reset", *[""] * 30]
+    with pytest.raises(UserError, match=r"only 2 of 32 rows.*--label"):
+        read(with_label(values, "remark"))
+    assert read(with_label(values, "remark"), label="remark").rows == 32
+    assert read(with_label(values, "label")).rows == 32
 
 
 def test_a_single_class_is_pointed_out(read):

@@ -10,7 +10,8 @@ from dfdt.text import from_cell
 
 NO_NAME = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"])
 # These can be real categories, so they are missing only among numbers.
-NO_NUMBER = NO_NAME | {"-", "--", ".", "na", "NAN", "-nan", "null", "None", "none"}
+NO_NUMBER = NO_NAME | {"-", "--", ".", "na", "NAN", "-nan", "null", "None", "none", "ovf"}
+CONTROLS = "".join(chr(code) for code in [*range(32), 127] if chr(code) not in "\t\n")
 
 _WORDS = {"true": 1.0, "false": 0.0} | {
     sign + word: math.inf for sign in ("", "+", "-") for word in ("inf", "infinity")
@@ -21,8 +22,9 @@ _QUANTITY = re.compile(
     re.IGNORECASE,
 )
 _ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^(.*\d)-$")
+# Four whole groups, as in 204,204,207,204, are a list far more often than a number.
 _DIGITS_WITH_MARK = {
-    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?"),
+    ".": re.compile(r"(?!(\d{3},){3}\d+$)(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d*)?"),
 }
 
@@ -30,14 +32,14 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{8}(?=[T _]\d)"
-    rf"|\d\d?\.?[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH} +\d\d?,?(?: \d{{4}}|(?= \d\d:)))"
+    rf"|\d\d?\.?[-/ ]?{_MONTH}[-/ ]?(?:\d\d){{1,2}}|{_MONTH} +\d\d?,?(?: \d{{4}}|(?= \d\d:)))"
 )
-_CLOCK = r"(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[a-z]{1,3}t|[-+]\d\d:?(?:\d\d)?))?"
-_TIMESTAMP = re.compile(
+_CLOCK = r"(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|(?-i:[A-Z]{1,3}T)|[-+]\d\d:?(?:\d\d)?))?"
+TIMESTAMP = (
     rf"{_DATE}(?:,?[T _-]\d\d?(?:[:.-]?\d\d){{1,2}}{_CLOCK}(?: \d{{4}})?)?"
-    rf"|\d\d?(?::\d\d){{1,2}}{_CLOCK}",
-    re.IGNORECASE,
+    rf"|\d\d?(?::\d\d){{1,2}}{_CLOCK}"
 )
+_TIMESTAMP = re.compile(TIMESTAMP, re.IGNORECASE)
 
 
 class Number(NamedTuple):
@@ -46,7 +48,7 @@ class Number(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", from_cell(cell)).strip().strip("\0")
+    return unicodedata.normalize("NFC", from_cell(cell)).strip().strip(CONTROLS + " ")
 
 
 def is_timestamp(cell: str) -> bool:

@@ -19,7 +19,8 @@ from dfdt.text import listing, quoted
 
 FEW = 20  # so many distinct values can be codes
 _FEWEST_READINGS = 4
-_NAMED_READING = re.compile(r".*[^\d\s] ?[:=>] ?-?\d+([.,]\d+)?")  # as serial logs have them
+# A number that shares its cell with a name or with another number.
+_BURIED_READING = re.compile(r"([|;:=>]|(?<=\d)[ /](?=-?\d+\.\d)) ?-?\d+(\.\d+)?[^\d.]{0,5}$")
 
 
 class FinishedColumn(NamedTuple):
@@ -93,13 +94,24 @@ class Column:
             return None
         if self._fault_if_numeric and len(counts) > FEW and are_numbers(counts):
             raise self._fault_if_numeric
+        self._refuse_buried_readings(counts)
         return self._identifier.judge_names(counts)
+
+    def _refuse_buried_readings(self, counts: Counter[str]) -> None:
+        found = [match for name in counts if (match := _BURIED_READING.search(name))]
+        vary = len(found) > FEW or (len(found) >= _FEWEST_READINGS and all(m[2] for m in found))
+        if vary and len(found) > 0.9 * len(counts):
+            raise UserError(
+                f"column {quoted(self.name)} has cells such as {quoted(found[0].string)}, with a "
+                f"number after {found[0][1]!r}. Give each reading a cell of its own, or give the "
+                "column to --nominal or --ignore."
+            )
 
     def _doubts(self, counts: Counter[str]) -> list[str]:
         """Signs that what was taken for text holds readings."""
         if not self._identifier or len(counts) < _FEWEST_READINGS:
             return []
-        if all(map(_NAMED_READING.fullmatch, counts)):
+        if all(map(_BURIED_READING.search, counts)):
             return [
                 f"{quoted(self.name)} is read as text. If cells such as "
                 f"{quoted(next(iter(counts)))} are readings, remove what precedes the number."

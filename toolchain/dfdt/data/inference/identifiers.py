@@ -1,6 +1,6 @@
 """Row ids and clocks, which say where a row is and nothing about it.
 
-A column of numbers is taken for one only if both its name and its values say so.
+A column of numbers is taken for one only if its values say so, and its name too if it has one.
 """
 
 import math
@@ -14,31 +14,37 @@ from dfdt.data.inference.cells import Values
 
 ROW_ID = "a row id"
 TIMESTAMP = "a timestamp"
+EVEN_STEPS = "a clock or a counter, since it rises in even steps"
 UNIQUE = "an id or free text, since its values hardly repeat"
 
 _ID = re.compile(r"(?i:(.*[_ .])?id|unnamed: 0|__index_level_\d+__)|.*[a-z]I[Dd]")
 _COUNTER = re.compile(
-    r"(row|sample|record|line)[_ .]?(no\.?|num|number|index)?|index|idx|no\.?|nr\.?|#|seq",
+    r"(row|sample|record|line|packet|frame|entry|reading|scan|seq|sequence|loop)"
+    r"[_ .]?(no\.?|nr|num|number|index|idx|count|counter|#)?|index|idx|no\.?|nr\.?|#|counter|cnt",
     re.IGNORECASE,
 )
-_CLOCK_UNIT = r"([_ ]*[(\[]?(s|sec|seconds|ms|us|ns|utc)[)\]]?)?"
+_CLOCK_UNIT = r"([_ ]*[(\[]?(s|secs?|seconds|ms|msec|millis|us|µs|micros|ns|min|utc)[)\]]?)?"
 _CALENDAR = re.compile(
     rf"((unix|epoch)[_ ]?(time|timestamp)?|time[_ ]?stamp|date([_ ]?time)?|ts){_CLOCK_UNIT}",
     re.IGNORECASE,
 )
 _STOPWATCH = re.compile(
-    rf"((up|elapsed[_ ]?)?time|elapsed|millis|micros|t(?=[_ (\[])){_CLOCK_UNIT}", re.IGNORECASE
+    r"((up|run|elapsed|rel|relative|device|host|sample|log)?[_ ]?time|(\w+[_ ])?(elapsed|timestamp)"
+    r"|millis|micros|(milli|micro)?seconds|secs?|ms|ticks?|clock|x_value|t(?=[_ (\[]))"
+    + _CLOCK_UNIT,
+    re.IGNORECASE,
 )
 
 _TICKS_A_SECOND = {
     r"ms|millis|(.*[_ (\[]|time(stamp)?)ms[)\]]?": 1e3,
     r"micros|(.*[_ (\[]|time(stamp)?)us[)\]]?": 1e6,
     r".*[_ (\[]ns[)\]]?": 1e9,
-    r"seconds|.*[_ (\[](s|sec|seconds)[)\]]?": 1,
+    r"seconds(_elapsed)?|.*[_ (\[](s|sec|seconds)[)\]]?": 1,
 }
 
 _NEARLY_ALL = 0.9
 _ROWS_FOR_A_TREND = 3
+_STEPS_OF_A_CLOCK = 20
 _ROWS_TO_RULE_OUT_CHANCE = 50
 _LEAST_SERIAL_DATE = 10_000  # in days since 1900, as spreadsheets count
 _LEAST_UNIX_TIME = 1e9
@@ -46,6 +52,14 @@ _LEAST_UNIX_TIME = 1e9
 
 def hardly_repeat(counts: Counter[str]) -> bool:
     return counts.total() >= _ROWS_TO_RULE_OUT_CHANCE and len(counts) > 0.9 * counts.total()
+
+
+def _rises_evenly(values: Values) -> bool:
+    steps = np.diff(values)
+    if len(steps) < _STEPS_OF_A_CLOCK or np.mean(steps > 0) < _NEARLY_ALL:
+        return False
+    usual = np.median(steps)
+    return bool(np.mean(np.abs(steps - usual) < usual / 2) >= _NEARLY_ALL)
 
 
 def _rate_of(name: str, steps: NDArray[np.float64]) -> float | None:
@@ -62,7 +76,7 @@ class Identifier:
     def __init__(
         self, name: str, unnamed_first: bool, has_header: bool, has_samples: bool = False
     ) -> None:
-        """Among samples, a clock or a counter may start again with each recording."""
+        """A clock or a counter may start again, with each recording or when a device restarts."""
         self._name, self._has_samples = name, has_samples
         self._rises = self._falls = 0
         self.sample_rate: float | None = None
@@ -71,15 +85,18 @@ class Identifier:
         self._counter = self._id or bool(_COUNTER.fullmatch(name))
         self._calendar = bool(_CALENDAR.fullmatch(name))
         self._clock = self._calendar or bool(_STOPWATCH.fullmatch(name))
-        self._clock |= has_samples and name.lower() in ("t", "seconds", "ms")
+        self._clock |= has_samples and name.lower() == "t"
         self._unnamed = unnamed_first
+        self._ticks = not has_header  # with no name to go by, only even steps show a clock
         self._rows = 0
         self._last = math.nan
         self._least = self._least_step = math.inf
         self._whole_and_distinct = self._counts_by_one = True
 
     def follow(self, values: Values) -> None:
-        if not (self._counter or self._clock or self._unnamed):
+        if self._ticks and not self._rows:
+            self._ticks = _rises_evenly(values)
+        if not (self._counter or self._clock or self._unnamed or self._ticks):
             return
         values = values.astype(float)
         steps = np.diff(values, prepend=self._last) if self._rows else np.diff(values)
@@ -101,12 +118,15 @@ class Identifier:
             return None
         rises, many = self._least_step > 0, self._rows >= _ROWS_TO_RULE_OUT_CHANCE
         mostly_rises = many and self._rises > _NEARLY_ALL * (self._rises + self._falls)
-        if self._has_samples and mostly_rises and (self._clock or self._counter):
+        restarts = self._has_samples or self._rises > _NEARLY_ALL * self._rows
+        if restarts and mostly_rises and (self._clock or self._counter):
             return TIMESTAMP if self._clock else ROW_ID
         if self._whole_and_distinct and ((self._counter and rises) or (self._id and many)):
             return ROW_ID
         if self._unnamed and many and self._counts_by_one and self._least in (0, 1):
             return ROW_ID
+        if self._ticks and self._rises > _NEARLY_ALL * self._rows:
+            return EVEN_STEPS
         dates_in_order = self._least_step >= 0 and self._least > _LEAST_SERIAL_DATE
         if self._clock and (rises or dates_in_order):
             return TIMESTAMP

@@ -20,6 +20,7 @@ from dfdt.text import quoted
 _MANY = 256  # more distinct numbers than this are a quantity, unless the name says otherwise
 _MIN_ROWS_PER_CLASS = 5
 _SMOOTH = 0.7
+_NEARLY_EMPTY = 0.25
 CLASS_NAME = re.compile(r"(.*[_ ])?(class|label|category)([_ ]?id)?", re.IGNORECASE)
 
 
@@ -44,6 +45,7 @@ class Label:
         self.name = name
         self._classes = classes
         self._numbers = numbers
+        self._rows = self._filled = 0
         self._is_inferred = bool(classes and numbers)
         self._fault_if_numeric: UserError | None = None
 
@@ -57,6 +59,8 @@ class Label:
             if not self._classes:
                 raise
             self._numbers, self._fault_if_numeric = None, fault
+        self._rows += len(cells.lines)
+        self._filled += int(np.count_nonzero(~(np.isnan(codes) & np.isnan(numbers))))
         if self._identifier and isinstance(numbers, np.ndarray):
             self._identifier.follow(numbers)
         if isinstance(self._classes, NewNames) and len(self._classes.counts) > _MANY:
@@ -95,9 +99,17 @@ class Label:
             return False
         if len(values) > min(_MANY, counts.total() / _MIN_ROWS_PER_CLASS):
             return True
+        if max(values.values()) - min(values.values()) > 2 * len(values):
+            return True  # codes are given out with few gaps
         return _is_smooth([counts[name] for name in sorted(values, key=values.__getitem__)])
 
     def finish(self) -> LabelOutcome:
+        is_guess = self._identifier and not CLASS_NAME.fullmatch(self.name)
+        if is_guess and 0 < self._filled < _NEARLY_EMPTY * self._rows:
+            raise UserError(
+                f"the last column, {quoted(self.name)}, has a value in only {self._filled:,} of "
+                f"{self._rows:,} rows. Name the label with --label, even if it is this one."
+            )
         if self._identifier and self._numbers and (what := self._identifier.judge_numbers()):
             raise UserError(
                 f"the last column, {quoted(self.name)}, is {what}. Name the label with --label."

@@ -23,6 +23,7 @@ class Block(NamedTuple):
     text: str  # ends with a line break
     first_line: int
     line_count: int
+    is_cut: bool = False  # the input ended in its last line, before any line break
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         return enumerate(self.text.split("\n")[:-1], self.first_line)
@@ -30,7 +31,7 @@ class Block(NamedTuple):
     def from_line(self, line: int) -> "Block":
         skipped = min(max(line - self.first_line, 0), self.line_count)
         text = self.text.split("\n", skipped)[-1]
-        return Block(text, self.first_line + skipped, self.line_count - skipped)
+        return Block(text, self.first_line + skipped, self.line_count - skipped, self.is_cut)
 
 
 def read_blocks(stream: TextIO) -> Iterator[Block]:
@@ -43,9 +44,9 @@ def read_blocks(stream: TextIO) -> Iterator[Block]:
         text += rest
         if '"' in text and text.count('"') % 2:
             text += _rest_of_quoted_cell(stream)
-        if not text.endswith("\n"):
+        if is_cut := not text.endswith("\n"):
             text += "\n"
-        block = Block(text, line, text.count("\n"))
+        block = Block(text, line, text.count("\n"), is_cut)
         blank_lines += _fewest_blank_lines(block)
         if blank_lines > MAX_BLANK_LINES:
             raise UserError(f"it has over {MAX_BLANK_LINES:,} blank lines. Delete them.")
@@ -89,7 +90,7 @@ class RegularLines(NamedTuple):
             plain = dict(numeric) if self.decimal == "." else {}
             cells = split_wide(block.text, self.width, self.delimiter, plain)
             return Chunk(cells, lines) if cells else None
-        data = block.text.encode()
+        data = block.text.encode(errors="surrogateescape")  # Arrow refuses what is not text
         table = self._parse(data, numeric) if numeric and self.decimal else None
         if table is None:
             table = self._parse(data, {})

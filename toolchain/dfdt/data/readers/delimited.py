@@ -12,14 +12,19 @@ from numpy.typing import NDArray
 from dfdt.data.hints import Hints
 from dfdt.data.readers.ahead import map_ahead
 from dfdt.data.readers.blocks import Block, RegularLines
+from dfdt.data.readers.headings import Profile
 from dfdt.data.readers.layout import Layout, find_layout, split_rows
+from dfdt.data.readers.skipped import Skipped
 from dfdt.data.source import Chunk, NumberTypes, Source, as_numpy, fault_at
 from dfdt.text import counted
 
 _TOTALS = re.compile(r'[\s",;|]*(grand )?(totals?|sum):?"? *[,;|\t]', re.IGNORECASE)
 
 
-def read_delimited(head: Block, rest: Iterator[Block], hints: Hints) -> Source:
+def read_delimited(
+    head: Block, rest: Iterator[Block], hints: Hints, skipped: Skipped | None = None
+) -> Source:
+    skipped = skipped or Skipped()
     layout = find_layout(head, hints)
     regular = RegularLines(layout.width, layout.delimiter, layout.decimal, hints.missing)
     blocks = _without_totals(head.from_line(layout.first_line), rest, layout.notes)
@@ -28,14 +33,20 @@ def read_delimited(head: Block, rest: Iterator[Block], hints: Hints) -> Source:
 
     def chunks(numeric: NumberTypes) -> Iterator[Chunk]:
         def split(block: Block) -> tuple[Block, Chunk | None]:
-            plain = _is_plainly_quoted(block, layout)
+            plain = _is_plainly_quoted(block, layout) and not block.is_cut
             return block, regular.split(block, numeric) if plain else None
 
-        for block, chunk in map_ahead(split, blocks):
-            if chunk and _fills_named_columns(chunk, len(layout.names)):
-                yield Chunk(chunk.columns[: len(layout.names)], chunk.lines)
-            else:
-                yield _split_with_care(block, layout)
+        rows, named = 0, len(layout.names)
+        for block, chunk in map_ahead(split, _last_line_apart(blocks)):
+            if (
+                not chunk
+                or not _fills_named_columns(chunk, named)
+                or _may_hold_messages(chunk, layout.profile)
+            ):
+                chunk = _split_with_care(block, layout, skipped)
+            rows += len(chunk.lines)
+            yield Chunk(chunk.columns[:named], chunk.lines)
+        layout.notes.extend(skipped.notes(rows))
 
     return Source(layout.names, chunks, layout.notes, bool(layout.header), layout.decimal)
 
@@ -94,15 +105,44 @@ def _blank(cells: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(np.isnan(as_numpy(cells)))
 
 
-def _split_with_care(block: Block, layout: Layout) -> Chunk:
-    named = len(layout.names)
+def _may_hold_messages(chunk: Chunk, profile: Profile) -> bool:
+    at = profile.first_of_values
+    if at is None or not pa.types.is_string(chunk.columns[at].type):
+        return False
+    odd = pc.match_substring_regex(chunk.columns[at], r"^\s*[^-+.\d\s]|[\x00-\x08\x{fffd}]")
+    return any(map(profile.is_stray, chunk.columns[at].filter(odd).unique().to_pylist()))
+
+
+def _split_with_care(block: Block, layout: Layout, skipped: Skipped) -> Chunk:
+    named, profile = len(layout.names), layout.profile
     rows, lines = [], []
-    for line, _, cells in split_rows(block, layout.delimiter):
-        if len(cells) >= named and not any(cells[named:]):
+    for line, next_line, cells in split_rows(block, layout.delimiter):
+        is_whole = len(cells) >= named and not any(cells[named + layout.has_comments :])
+        is_last = block.is_cut and next_line == block.first_line + block.line_count
+        if is_last and (len(cells) < named or profile.is_cut_short(cells[-1], len(cells) - 1)):
+            skipped.add(line, is_explained=True)
+        elif not is_whole and cells[0].startswith("#"):
+            continue
+        elif profile.is_garbled(cells) or (
+            profile.is_wide_message(cells) if is_whole else profile.is_message(cells)
+        ):
+            skipped.add(line, "".join(cells))
+        elif is_whole:
             rows.append(cells[:named])
             lines.append(line)
-        elif not cells[0].startswith("#"):
+        else:
             counts = f"{counted(len(cells), 'cell')} for {counted(named, 'column')}"
             remedy = f"Mend or delete the line; a cell with {layout.delimiter!r} needs quotes."
             raise fault_at(line, f"it has {counts}. {remedy}")
     return Chunk.from_rows(rows, lines)
+
+
+def _last_line_apart(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Only a line that may be cut short needs care, and not all of its block."""
+    for block in blocks:
+        if block.is_cut and block.line_count > 1 and '"' not in block.text:
+            last = block.from_line(block.first_line + block.line_count - 1)
+            yield Block(block.text.removesuffix(last.text), block.first_line, block.line_count - 1)
+            yield last
+        else:
+            yield block

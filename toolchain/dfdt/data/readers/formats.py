@@ -17,8 +17,8 @@ import pyarrow as pa
 from dfdt.data.hints import Hints
 from dfdt.data.readers.arff import is_arff, read_arff
 from dfdt.data.readers.blocks import read_blocks
-from dfdt.data.readers.delimited import read_delimited
 from dfdt.data.readers.jsonl import is_json, read_jsonl
+from dfdt.data.readers.log import read_log
 from dfdt.data.source import Source
 from dfdt.errors import UserError, is_out_of_memory
 
@@ -96,13 +96,15 @@ def _read(stream: io.BufferedReader, hints: Hints, stack: ExitStack) -> Source:
     if magic.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(_SPREADSHEET)
 
-    text = io.TextIOWrapper(stream, hints.encoding or "utf-8-sig")
+    text = io.TextIOWrapper(stream, hints.encoding or "utf-8-sig", "surrogateescape")
     stack.callback(text.detach)  # or it would close standard input
     after_skipped = hints.skip_lines + 1
     blocks = (block.from_line(after_skipped) for block in read_blocks(text))
     head = next((block for block in blocks if block.text.strip()), None)
     if head is None:
         raise UserError("it is empty. Give a file with data in it.")
+    if is_arff(head) or is_json(head):
+        head.text.encode()  # only a log may have bytes that are not text
     if is_arff(head):
         return read_arff(head, blocks, hints)
-    return read_jsonl(head, blocks) if is_json(head) else read_delimited(head, blocks, hints)
+    return read_jsonl(head, blocks) if is_json(head) else read_log(head, blocks, hints)

@@ -7,10 +7,11 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from dfdt.data.spelling import NO_NUMBER, is_timestamp, number_in
+from dfdt.data.spelling import NO_NUMBER, is_timestamp, number_in, tidy
 
 _LABEL_NAMES = ("class", "label", "target", "category", "y")
 _CELLS_TO_JUDGE_BY = 20
+_NOISE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\udc80-\udcff\ufffd]")
 
 
 class Row(NamedTuple):
@@ -70,6 +71,45 @@ class Profile:
             len(row.cells) == self.width and row.filled >= self.filled and all(fits) and any(fits)
         )
 
+    @property
+    def first_of_values(self) -> int | None:
+        return min(self._of_values, default=None)
+
+    def is_stray(self, cell: str) -> bool:
+        """Whether it is out of place among values."""
+        return cell not in self._missing and not _is_value(cell)
+
+    def is_message(self, cells: list[str]) -> bool:
+        """Whether a line is a device's talk, and not a row with something wrong in it."""
+        cells = [cell for cell in cells if cell and not is_timestamp(cell)]
+        known = sum(
+            not self.is_stray(cell) or any(self._seen[at][cell] > 1 for at in self._of_repeats)
+            for cell in cells
+        )
+        return bool(self._of_values) and 2 * known < len(cells)
+
+    def is_wide_message(self, cells: list[str]) -> bool:
+        """With as many cells as a row, only one that reads as prose and has nothing of a row."""
+        fits = self._fits(Row(0, 0, cells), self._of_values | self._of_repeats)
+        is_prose = any(" " in cell or ":" in cell for cell in cells)
+        return len(fits) > 1 and not any(fits) and is_prose and self.is_message(cells)
+
+    def is_garbled(self, cells: list[str]) -> bool:
+        """Whether a number has line noise in it. In a word, that may be another encoding."""
+        return any(_NOISE.search(tidy(cells[at])) for at in self._of_values if at < len(cells))
+
+    def is_cut_short(self, cell: str, column: int) -> bool:
+        """Whether a cell is only the start of what its column holds."""
+        seen = self._seen[column] if column < self.width else Counter()
+        if column not in self._of_values:
+            longer = (other for other in seen if seen[other] > 1 and other.startswith(cell))
+            return bool(cell) and seen[cell] < 2 and any(longer)
+        others = filter(_is_value, seen.keys() - {cell})
+        decimals = Counter(len(other.partition(".")[2]) for other in others)
+        is_fixed = len(decimals) == 1 and decimals.total() >= _CELLS_TO_JUDGE_BY
+        is_digits = bool(re.fullmatch(r"-?[\d.]*", cell))
+        return is_fixed and is_digits and len(cell.partition(".")[2]) < min(decimals)
+
     def is_heading(self, row: Row) -> bool:
         fits = self._fits(row, self._of_values or self._of_repeats)
         if not fits:
@@ -105,7 +145,10 @@ def split_header(
     def rank(row: Row) -> tuple[int, bool]:
         return len(set(row.cells) - {""}), row.line in after_gaps
 
-    header = max(filter(profile.is_heading, top), key=rank, default=None)
+    headings = [row for row in top if profile.is_heading(row) and row.cells[0] != "TOA5"]
+    if headings and headings[-1].filled == profile.width:  # then a longer one is a title
+        headings = [row for row in headings if row.filled <= profile.width + 1]
+    header = max(headings, key=rank, default=None)
     if header is None or has_header is False:
         fitting = (row for row in rows if len(row.cells) >= profile.width - 1 and row.filled > 1)
         first = next(fitting, rows[0])

@@ -13,7 +13,7 @@ from dfdt.data.hints import Hints
 from dfdt.data.readers.blocks import MAX_LINE_CHARACTERS, Block
 from dfdt.data.readers.headings import Profile, Row, split_header
 from dfdt.data.source import column_names, fault_at
-from dfdt.data.spelling import decimal_mark, tidy
+from dfdt.data.spelling import decimal_mark, number_in, tidy
 from dfdt.errors import UserError
 from dfdt.text import counted
 
@@ -21,6 +21,7 @@ ROW_NAMES = "row_names"
 # Among equals the earlier wins, because a comma may also be a decimal mark.
 _DELIMITERS = "\t;|,"
 _SAMPLE_ROWS = 200
+_MOST_ROWS_OF_UNITS = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Layout:
     width: int  # with the empty columns that may follow the named ones
     first_line: int
     notes: list[str]
+    profile: Profile
+    has_comments: bool  # whether a row may end with one more cell, of remarks
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
@@ -77,16 +80,24 @@ def find_layout(head: Block, hints: Hints) -> Layout:
         notes.append(f"Skipped {counted(above, 'line')} above the table.")
     if not header:
         notes.append("There is no header, so columns are named by position (--header if wrong).")
-    elif len(body) > 1 and hints.header is None and profile.is_units(body[0]):
-        notes.append(f"Skipped line {body.pop(0).line}, which looks like units.")
+    for _ in range(_MOST_ROWS_OF_UNITS if header and hints.header is None else 0):
+        if len(body) > 1 and profile.is_units(body[0]):
+            notes.append(f"Skipped line {body.pop(0).line}, which looks like units.")
+    cells = _header_cells(header, body, profile.width, head)
+    "".join(cells).encode()  # names that are not text stop the command, as cells do
+    # LabVIEW names a last column that it leaves out of the rows.
+    if has_comments := cells[profile.width :] == ["Comment"]:
+        cells.pop()
     return Layout(
         delimiter,
         hints.decimal or decimal_mark({cell for row in body for cell in row.cells}, delimiter),
-        column_names(_header_cells(header, body, profile.width)),
+        column_names(cells),
         head.from_line(header.line).text.partition("\n")[0] if header else None,
         profile.width,
         body[0].line if body else rows[-1].next_line,
         notes,
+        profile,
+        has_comments,
     )
 
 
@@ -105,13 +116,26 @@ def _find_delimiter(head: Block) -> str:
     return " " if agreeing_rows(" ") > 2 * agreeing_rows(best) else best
 
 
-def _header_cells(header: Row | None, body: list[Row], width: int) -> list[str]:
+def _has_row_names(body: list[Row], head: Block) -> bool:
+    """As R writes them: quoted, distinct, and either words or row numbers."""
+    names = [row.cells[0] for row in body]
+    numbered = names == [str(number + 1) for number in range(len(names))]
+    are_names = numbered or (len(set(names)) == len(names) and not any(map(number_in, names)))
+    return are_names and head.from_line(body[0].line).text.startswith('"')
+
+
+def _header_cells(header: Row | None, body: list[Row], width: int, head: Block) -> list[str]:
     """A cell for each column in use."""
     body = [row for row in body if len(row.cells) == width]
     cells = list(header.cells) if header else [""] * width
     cells[0] = cells[0].removeprefix("# ")  # as numpy.savetxt writes it
-    row_names = {row.cells[0] for row in body}
-    if len(cells) == width - 1 and len(row_names) == len(body) and any(r.cells[-1] for r in body):
+    if header and len(cells) == width - 1 and any(row.cells[-1] for row in body):
+        if not _has_row_names(body, head):
+            raise fault_at(
+                header.line,
+                f"the header has {counted(len(cells), 'name')} for {width} columns. Add the name "
+                "that it lacks, or give --no-header if the line is a title.",
+            )
         cells.insert(0, ROW_NAMES)
     while cells and not cells[-1] and not any(any(row.cells[len(cells) - 1 :]) for row in body):
         cells.pop()
