@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection
+from itertools import chain
 from pathlib import Path
 
 from dfdt.errors import UserError
 from dfdt.files import MODEL_MAGIC
+from dfdt.inputs import DataPaths, each_path, is_data_in
 
 STDOUT = Path("-")
 _START_BYTES = 64 * 1024
@@ -18,14 +20,19 @@ def is_model_file(path: Path) -> bool:
     return path.suffix.lower() == ".dfdt" or (path.is_file() and _is_model(_start_of(path)))
 
 
-def refuse_to_overwrite(output: Path, *inputs: Path | None) -> None:
-    for path in inputs:
-        if path and path.is_file() and output.exists() and output.samefile(path):
+def refuse_to_overwrite(output: Path, *inputs: DataPaths | None) -> None:
+    for path in chain.from_iterable(map(each_path, inputs)):
+        if output != STDOUT and is_data_in(path, output):
+            raise UserError(f"{output} is among the input files in {path}. Give another path.")
+        if path.is_file() and output.exists() and output.samefile(path):
             raise UserError(f"{output} is an input, and would be overwritten. Give another path.")
 
 
 def check_simulation_outputs(
-    predictions: Path | None, report: Path | None, *inputs: Path | None, novelty: Path | None = None
+    predictions: Path | None,
+    report: Path | None,
+    *inputs: DataPaths | None,
+    novelty: Path | None = None,
 ) -> None:
     taken: dict[Path, str] = {}
     for option, path in (

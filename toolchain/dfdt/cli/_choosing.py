@@ -9,6 +9,7 @@ import click
 
 from dfdt.cli._options import Command
 from dfdt.cli.common import TERMINAL, ModelOptions
+from dfdt.inputs import DataPaths
 from dfdt.project.sources import read_table, settled
 from dfdt.schema import Schema
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from dfdt.data import Table
     from dfdt.evaluation.trials import Result
 
-DATA = click.Path(dir_okay=False, allow_dash=True, exists=True, path_type=Path)
+DATA = click.Path(allow_dash=True, exists=True, path_type=Path)
 
 
 def worker_options(command: Command) -> Command:
@@ -33,7 +34,7 @@ def worker_options(command: Command) -> Command:
 
 
 @contextmanager
-def open_rows(path: Path, options: ModelOptions) -> Iterator[tuple["Table", ModelOptions]]:
+def open_rows(path: DataPaths, options: ModelOptions) -> Iterator[tuple["Table", ModelOptions]]:
     """Rows to try models on, and the options as the data settles them.
 
     Windows hold every candidate measure, as each model keeps its own.

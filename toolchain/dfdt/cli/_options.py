@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from dfdt.cli._output import keep_stdout_clear
+from dfdt.inputs import data_paths
 from dfdt.project.config import TASKS, ModelOptions
 from dfdt.schema import Kind
 
@@ -82,9 +83,11 @@ def training_options(command: Command) -> Command:
     )
     test = click.option(
         "--test",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=click.Path(path_type=Path),
+        multiple=True,
+        callback=lambda _, __, paths: data_paths(paths),
         metavar="DATA",
-        help="Score on this file, in place of rows held out.",
+        help="Score on this, in place of rows held out. Repeatable.",
     )
     return in_order(test(command))
 

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import click
 
+from dfdt.cli._data import TestedCommand, data_argument
 from dfdt.cli._training import describe_score, score_json
 from dfdt.cli.common import TERMINAL, json_option, model_options, print_json, say, training_options
+from dfdt.inputs import DataPaths
 from dfdt.project.config import DEFAULT_TARGET, ModelOptions, read_project
 from dfdt.project.sources import load_source
 
 
-@click.command("build")
-@click.argument("source", required=False, type=click.Path(path_type=Path))
+@click.command("build", cls=TestedCommand)
+@data_argument("source")
 @click.option(
     "--target",
     metavar="CHIP",
@@ -33,14 +35,14 @@ from dfdt.project.sources import load_source
 @model_options
 @json_option
 def command(
-    source: Path | None,
+    source: DataPaths | None,
     target: str | None,
     board: str | None,
     bare: bool,
     untrained: bool,
     output: Path | None,
     in_order: bool,
-    test: Path | None,
+    test: DataPaths | None,
     options: ModelOptions,
     as_json: bool,
 ) -> None:

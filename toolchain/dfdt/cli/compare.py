@@ -18,6 +18,7 @@ from dfdt.cli._choosing import (
 from dfdt.cli._options import FILE_OPTIONS, LEARNER_OPTIONS, SCHEMA_OPTIONS, gathering
 from dfdt.cli.common import ModelOptions, json_option, print_json, progress, say
 from dfdt.errors import UserError
+from dfdt.inputs import DataPaths, shown
 from dfdt.project.config import PROJECT_FILE, read_project
 from dfdt.project.sources import data_path
 from dfdt.schema import Schema
@@ -76,14 +77,14 @@ def command(
             "compare ranks algorithms on rows, and takes no window. On samples, run `toolchain "
             "tune --in-order --dry-run`, which also lists the best of each algorithm."
         )
-    paths = data or (data_path(None),)
+    paths: tuple[DataPaths, ...] = data or (data_path(None),)
     budgets = rival_budgets(algorithms, options, project.options.ram)
     if PROJECT_FILE.exists():
         say(f"Using {PROJECT_FILE}, but not its algorithm or settings.")
     files, scored = [], []
     with workers(jobs, scheduler):
         for path in paths:
-            say(str(path))
+            say(shown(path))
             with open_rows(path, merged) as (table, _):
                 stream = TrialData.of(table)
             trials = trials_for(stream.schema, budgets, options.settings)

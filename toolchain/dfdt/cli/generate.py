@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from dfdt.cli._data import TestedCommand, data_argument
 from dfdt.cli._report import describe_model
 from dfdt.cli._training import describe_score, score_json
 from dfdt.cli.common import (
@@ -15,11 +16,12 @@ from dfdt.cli.common import (
     say,
     training_options,
 )
+from dfdt.inputs import DataPaths
 from dfdt.project.sources import load_source
 
 
-@click.command("generate")
-@click.argument("source", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.command("generate", cls=TestedCommand)
+@data_argument("source")
 @click.option(
     "-o",
     "--output",
@@ -34,13 +36,13 @@ from dfdt.project.sources import load_source
 @model_options
 @json_option
 def command(
-    source: Path | None,
+    source: DataPaths | None,
     output: Path,
     name: str,
     untrained: bool,
     predict_only: bool,
     in_order: bool,
-    test: Path | None,
+    test: DataPaths | None,
     options: ModelOptions,
     as_json: bool,
 ) -> None:

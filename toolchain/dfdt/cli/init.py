@@ -1,25 +1,27 @@
 """`toolchain init`: write a dfdt.toml for a data file."""
 
-from pathlib import Path
-
 import click
 
+from dfdt.cli._data import data_argument
 from dfdt.cli._report import describe_plan
 from dfdt.cli.common import TERMINAL, ModelOptions, json_option, model_options, print_json, say
 from dfdt.errors import UserError
+from dfdt.inputs import DataPaths
 from dfdt.project.config import PROJECT_FILE, write_project
 from dfdt.project.sources import read_table, settled
 
 
 @click.command("init")
-@click.argument("data", type=click.Path(dir_okay=False, path_type=Path))
+@data_argument(required=True)
 @click.option(
     "--target", default="esp32", show_default=True, metavar="CHIP", help="What `build` builds for."
 )
 @click.option("--force", is_flag=True, help="Replace an existing dfdt.toml.")
 @model_options
 @json_option
-def command(data: Path, target: str, force: bool, options: ModelOptions, as_json: bool) -> None:
+def command(
+    data: DataPaths, target: str, force: bool, options: ModelOptions, as_json: bool
+) -> None:
     """Write a dfdt.toml with a data file's schema, to edit.
 
     Later commands in this folder take their schema, budget and target from it.

@@ -33,7 +33,11 @@ def _node_limit(_: click.Context, __: click.Parameter, text: str) -> int:
 @click.command("inspect")
 @click.argument("source", metavar="MODEL", type=_FILE)
 @click.argument("pairs", metavar="[NAME=VALUE]...", nargs=-1)
-@click.option("--data", type=_FILE, help="Explain a row of this file, or a window of its samples.")
+@click.option(
+    "--data",
+    type=click.Path(path_type=Path),
+    help="Explain a row of this data, or a window of its samples.",
+)
 @click.option(
     "--at", type=click.IntRange(1), metavar="N", help="Which row or window, from 1. [default: 1]"
 )

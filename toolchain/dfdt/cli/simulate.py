@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dfdt.cli._data import data_argument
 from dfdt.cli._output import keep_stdout_clear
 from dfdt.cli._page import source_name, write_page
 from dfdt.cli._report import describe_outcome, outcome_json
@@ -21,6 +22,7 @@ from dfdt.cli.common import (
     say,
 )
 from dfdt.errors import UserError
+from dfdt.inputs import DataPaths
 from dfdt.outputs import (
     STDOUT,
     check_simulation_outputs,
@@ -56,7 +58,7 @@ def _share(_: click.Context, __: click.Parameter, text: str | None) -> float | N
 
 
 @click.command("simulate")
-@click.argument("data", required=False, type=_FILE)
+@data_argument()
 @click.option(
     "--model", "saved", type=_FILE, help="Start from this saved model, which is not changed."
 )
@@ -104,7 +106,7 @@ def _share(_: click.Context, __: click.Parameter, text: str | None) -> float | N
 @model_options
 @json_option
 def command(
-    data: Path | None,
+    data: DataPaths | None,
     saved: Path | None,
     predictions: Path | None,
     novelty: Path | None,
@@ -119,8 +121,8 @@ def command(
 ) -> None:
     """Score the learner on a data file, as the device would run it.
 
-    Each row of DATA is predicted and then learned. DATA is CSV, TSV, ARFF, Parquet or JSON Lines,
-    compressed or not, or - for standard input. Without it, the data in dfdt.toml is used.
+    Each row of DATA is predicted and then learned. DATA is files, folders or zips of CSV, TSV,
+    .xlsx, ARFF, Parquet or JSON, or - for standard input. Without it, dfdt.toml's data is used.
     """
     from dfdt.evaluation.predictions import writing_novelty, writing_predictions
     from dfdt.evaluation.simulation import Labelling, simulate

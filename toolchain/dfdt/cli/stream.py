@@ -1,22 +1,22 @@
 """`toolchain stream`: rows to a board, each answer checked on the host."""
 
-from pathlib import Path
-
 import click
 
 from dfdt.cli._board import board_options
+from dfdt.cli._data import data_argument
 from dfdt.cli._streaming import tell_result
 from dfdt.cli.common import TERMINAL, ModelOptions, file_options, json_option, print_json, say
+from dfdt.inputs import DataPaths
 from dfdt.project.sources import open_data
 from dfdt_host.options import BoardOptions
 
 
 @click.command("stream")
-@click.argument("data", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@data_argument(required=True)
 @board_options
 @file_options
 @json_option
-def command(data: Path, board: BoardOptions, options: ModelOptions, as_json: bool) -> None:
+def command(data: DataPaths, board: BoardOptions, options: ModelOptions, as_json: bool) -> None:
     """Send rows to a board, and check every answer against a twin on the host.
 
     The board predicts each row and then learns it, on top of what it already knows. Its own

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dfdt.cli._data import TestedCommand, data_argument
 from dfdt.cli._page import source_name, write_page
 from dfdt.cli._training import describe_training, training_json
 from dfdt.cli.common import (
@@ -18,9 +19,10 @@ from dfdt.cli.common import (
 )
 from dfdt.errors import UserError
 from dfdt.files import keep_if_different, locked, write_atomically
+from dfdt.inputs import DataPaths
 from dfdt.outputs import check_simulation_outputs, is_model_file, refuse_to_overwrite
 from dfdt.project.config import PROJECT_FILE, read_project
-from dfdt.project.sources import open_session, open_test
+from dfdt.project.sources import open_session, open_test, refuse_test_in_data
 
 if TYPE_CHECKING:
     from dfdt.inspection.history import History
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command("train")
-@click.argument("data", required=False, type=_FILE)
+@click.command("train", cls=TestedCommand)
+@data_argument()
 @click.option("-o", "--output", required=True, type=_FILE, help="The .dfdt file to write.")
 @click.option("--model", "saved", type=_FILE, help="Teach this saved model the rows, in order.")
 @click.option("--force", is_flag=True, help="Replace whatever is at the output, and keep no copy.")
@@ -44,13 +46,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @model_options
 @json_option
 def command(
-    data: Path | None,
+    data: DataPaths | None,
     output: Path,
     saved: Path | None,
     force: bool,
     report: Path | None,
     in_order: bool,
-    test: Path | None,
+    test: DataPaths | None,
     options: ModelOptions,
     as_json: bool,
 ) -> None:
@@ -65,6 +67,7 @@ def command(
 
     refuse_to_overwrite(output, data or read_project().data)
     refuse_to_overwrite(output, test)
+    refuse_test_in_data(data, test)
     check_simulation_outputs(None, report, data, saved, test, PROJECT_FILE, read_project().data)
     if report and report.resolve() == output.resolve():
         raise UserError(f"--report and --output are both {report}. Give each its own file.")

@@ -1,13 +1,11 @@
 """`toolchain tune`: search algorithms and settings under a budget."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from dfdt.cli._choosing import (
-    DATA,
     open_rows,
     result_json,
     score_heading,
@@ -15,7 +13,9 @@ from dfdt.cli._choosing import (
     table_text,
     worker_options,
 )
+from dfdt.cli._data import data_argument
 from dfdt.cli.common import ModelOptions, json_option, model_options, print_json, progress, say
+from dfdt.inputs import DataPaths
 from dfdt.project.config import (
     DEFAULT_TARGET,
     PROJECT_FILE,
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @click.command("tune")
-@click.argument("data", required=False, type=DATA)
+@data_argument(exists=True)
 @click.option("--dry-run", is_flag=True, help="Write nothing.")
 @click.option(
     "--in-order", is_flag=True, help="Tune for a device that gets labels: test-then-train."
@@ -55,7 +55,7 @@ if TYPE_CHECKING:
 @worker_options
 @json_option
 def command(
-    data: Path | None,
+    data: DataPaths | None,
     dry_run: bool,
     in_order: bool,
     label_delay: int,
@@ -108,7 +108,7 @@ def command(
         print_json(_json(rows, tuning) | {"path": None if dry_run else PROJECT_FILE})
 
 
-def _write(chosen: "Result", options: ModelOptions, data: Path, schema: Schema) -> str:
+def _write(chosen: "Result", options: ModelOptions, data: DataPaths, schema: Schema) -> str:
     settings = chosen.settings
     if PROJECT_FILE.exists():
         if not update_project(settings, options.ram):

@@ -36,6 +36,11 @@ class Source:
     place: str = "line"
     declared: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
     """The categories that the file gives a column, or None if it says that they are numbers."""
+    sample_rate: float | None = None
+    has_label: bool = True
+    """False if the format says that every column is a sensor's."""
+    is_joined: bool = False
+    """Whether it is several files, with each of which a clock may start again."""
 
 
 def as_numpy(array: pa.Array) -> NDArray[Any]:

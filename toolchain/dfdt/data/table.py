@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, Self
@@ -15,15 +15,19 @@ from dfdt.data.hints import SIDE_ROLES, UNLEARNED_LABEL, Hints
 from dfdt.data.inference.cells import Cells, Style
 from dfdt.data.inference.roles import Roles, assign_roles
 from dfdt.data.inference.side import NO_CODE
-from dfdt.data.readers.formats import STDIN, open_source
+from dfdt.data.joined import Joined
+from dfdt.data.members import blaming
 from dfdt.data.source import Source
 from dfdt.errors import UserError
+from dfdt.inputs import DataPaths
 from dfdt.schema import Schema
 from dfdt.text import listing, quoted
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
 Sides = dict[str, NDArray[np.int64]]
-_ROLES = (*SIDE_ROLES, UNLEARNED_LABEL)
+FILE = "file"
+"""The side that numbers the files of a data set."""
+_ROLES = (*SIDE_ROLES, UNLEARNED_LABEL, FILE)
 # A spooled chunk has a row for each candidate feature, then the label as codes and as numbers.
 _CODES, _NUMBERS = -2, -1
 
@@ -62,6 +66,7 @@ class Table:
     """If the rows are windows, how many samples they were cut from."""
     sample_rate: float | None = None
     """Of samples that came with an even clock, how many there are in a second."""
+    files: int = 1
 
     @classmethod
     def of(cls, schema: Schema, x: NDArray[np.float32], y: NDArray[np.float32]) -> Self:
@@ -80,18 +85,18 @@ def _by_role(chunk: NDArray[np.float32]) -> Sides:
 
 @contextmanager
 def open_table(
-    path: Path | str,
+    path: DataPaths | str,
     schema: Schema | None = None,
     *,
     on_rows: Callable[[int], object] = lambda rows: None,
     **hints: Any,
 ) -> Iterator[Table]:
-    """Read a file, or standard input if `path` is "-". `hints` are the fields of `Hints`.
+    """Read files, folders and zips, or standard input for "-". `hints` are the fields of `Hints`.
 
     Given a schema, columns are matched to it by name and its vocabularies admit new names.
     `on_rows` hears of each batch of rows while they are read.
     """
-    path = Path(path)
+    data = Path(path) if isinstance(path, str) else path
     told = Hints(**hints)
     if schema:
         told = replace(told, label=schema.label, task=schema.task, classes=schema.classes)
@@ -99,18 +104,28 @@ def open_table(
         told = replace(told, usual_sides=dict(schema.side_columns))
     with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as side_file:
         spool, side_spool = _Spool(file), _Spool(side_file)
-        try:
-            with open_source(path, told) as source:
-                roles = assign_roles(source, told, is_for_model=schema is not None)
-                rows = _read(source, roles, Style(source, told.missing), spool, side_spool, on_rows)
-            table = _finish(source, roles, spool, side_spool, rows, told)
-        except UserError as error:
-            raise UserError(f"{'standard input' if path == STDIN else path}: {error}") from None
+        with ExitStack() as stack:
+            joined, rows = Joined(data, told, stack), 0
+            for number in range(joined.files):
+                with joined.open(number) as source:
+                    if not number:
+                        roles = assign_roles(joined.source, joined.hints, schema is not None)
+                    style = Style(source, told.missing)
+                    rows += _read(source, number, joined, roles, style, spool, side_spool, on_rows)
+        with blaming(data):
+            if not rows:
+                raise UserError("it has a header but no rows. Give a file with data in it.")
+            whole = replace(joined.source, notes=[*joined.notes(), *joined.source.notes])
+            table = _finish(whole, roles, spool, side_spool, rows, joined.hints)
+        rate = joined.sample_rate or table.sample_rate if told.has_samples else None
+        table = replace(table, files=joined.files, sample_rate=rate)
         yield replace(table, schema=schema) if schema else table
 
 
 def _read(
     source: Source,
+    file: int,
+    joined: Joined,
     roles: Roles,
     style: Style,
     spool: _Spool,
@@ -120,12 +135,12 @@ def _read(
     rows = 0
     numeric: dict[int, pa.DataType] = {}
     for arrays, lines in source.chunks(numeric):
-        if not len(lines):
-            continue
         chunk = np.empty((len(roles.features) + 2, len(lines)), np.float32)
         chunk[_CODES:] = np.nan
         for at, (position, column) in enumerate(roles.features.items()):
-            chunk[at] = column.read(Cells(source.names[position], arrays[position], lines, style))
+            chunk[at] = column.read(
+                Cells(joined.source.names[position], arrays[position], lines, style)
+            )
             if column.number_type:
                 numeric[position] = column.number_type
         if roles.label_position is not None:
@@ -133,14 +148,14 @@ def _read(
             chunk[_CODES], chunk[_NUMBERS] = roles.label.read(cells)
         spool.append(chunk)
         codes = _no_sides(len(lines))
+        if joined.files > 1:
+            codes[_ROLES.index(FILE)] = codes[_ROLES.index("recording")] = file
         for role, side in roles.sides.items():
             cells = Cells(side.name, arrays[side.position], lines, style)
             codes[_ROLES.index(role)] = side.read(cells)
         side_spool.append(codes)
         rows += len(lines)
         on_rows(len(lines))
-    if not rows:
-        raise UserError("it has a header but no rows. Give a file with data in it.")
     return rows
 
 

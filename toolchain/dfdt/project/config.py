@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
+from dfdt.inputs import DataPaths, data_paths, each_path
 from dfdt.schema import Feature, Kind, Schema, Vocabulary
 from dfdt.text import quoted
 
@@ -20,7 +21,7 @@ PROJECT_FILE = Path("dfdt.toml")
 DEFAULT_TARGET = "esp32"
 TASKS = ("classify", "regress", "anomaly")
 
-_TOP: dict[str, Any] = {"data": str, "target": str, "ram": str | int, "algorithm": str}
+_TOP: dict[str, Any] = {"data": str | list, "target": str, "ram": str | int, "algorithm": str}
 _SIDE_COLUMNS = {
     "group": "Rows that share this column's value, such as a person, are held out together.",
     "recording": "A change in this column starts the windows afresh.",
@@ -100,7 +101,7 @@ class ModelOptions:
 @dataclass(frozen=True)
 class Project:
     options: ModelOptions = field(default_factory=ModelOptions)
-    data: Path | None = None
+    data: DataPaths | None = None
     target: str | None = None
 
     @property
@@ -147,7 +148,9 @@ def _project(top: dict[str, Any]) -> Project:
         hints["features"] = tuple(_feature(name, kind) for name, kind in top["features"].items())
     ram = str(top["ram"]) if "ram" in top else None
     options = ModelOptions(ram, top.get("algorithm"), top.get("settings", {}), hints)
-    return Project(options, Path(top["data"]) if "data" in top else None, top.get("target"))
+    data = top.get("data", [])
+    paths = data_paths(map(Path, [data] if isinstance(data, str) else _names(data)))
+    return Project(options, paths, top.get("target"))
 
 
 def _feature(name: str, kind: object) -> Feature:
@@ -185,12 +188,13 @@ def _check(table: dict[str, Any], types: Mapping[str, Any], where: str) -> dict[
 
 def project_text(project: Project, schema: Schema) -> str:
     """A commented dfdt.toml that `read_project` reads back."""
-    options = project.options
+    options, paths = project.options, [path.as_posix() for path in each_path(project.data)]
+    data = _toml(paths[0] if len(paths) == 1 else paths)
     lines = [
         "# Read by `toolchain` commands run in this folder. Command-line options take precedence.",
         "",
-        "# What is learned from when a command is given no file.",
-        f"data = {_toml(project.data.as_posix())}" if project.data else '# data = "readings.csv"',
+        "# What is learned from when a command names no data: a file, folder, zip or list.",
+        f"data = {data}" if paths else '# data = "readings.csv"',
         "# The chip, or host for a virtual board. `toolchain build --help` lists them.",
         f"target = {_toml(project.target)}",
         "# All of the model's memory. k is 1,024 bytes.",
@@ -230,12 +234,18 @@ def project_text(project: Project, schema: Schema) -> str:
 
 
 def write_project(
-    options: ModelOptions, settings: "Settings", ram: int, data: Path, target: str, schema: Schema
+    options: ModelOptions,
+    settings: "Settings",
+    ram: int,
+    data: DataPaths,
+    target: str,
+    schema: Schema,
 ) -> None:
     """A new dfdt.toml, in which the learner is spelled out."""
     budget = options.ram or f"{ram // 1024}k"
     chosen = ModelOptions(budget, settings.algorithm, settings.overrides, options.hints)
-    project = Project(chosen, data if data.is_file() else None, target)
+    lasts = all(path.is_file() or path.is_dir() for path in each_path(data))
+    project = Project(chosen, data if lasts else None, target)
     write_atomically(PROJECT_FILE, project_text(project, schema))
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dfdt.errors import UserError
+from dfdt.inputs import DataPaths, each_path, is_data_in, shown
 from dfdt.outputs import is_model_file
 from dfdt.project.config import PROJECT_FILE, ModelOptions, read_project
 from dfdt.project.listener import Listener
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 _DEMO_ROWS = 20_000
 
 
-def data_path(given: Path | None) -> Path:
+def data_path(given: DataPaths | None) -> DataPaths:
     """The data file that was named, or else dfdt.toml's."""
     if path := given or read_project().data:
         return path
@@ -30,13 +32,13 @@ def data_path(given: Path | None) -> Path:
 
 @contextmanager
 def read_table(
-    path: Path, hints: Mapping[str, Any], listener: Listener, schema: Schema | None = None
+    path: DataPaths, hints: Mapping[str, Any], listener: Listener, schema: Schema | None = None
 ) -> Iterator["Table"]:
     """Read a data file, and tell the listener what was made of it."""
     from dfdt.data import open_table
 
-    if is_model_file(path):
-        raise UserError(f"{path} is a model, not data. Give a data file here.")
+    if saved := next(filter(is_model_file, each_path(path)), None):
+        raise UserError(f"{saved} is a model, not data. Give a data file here.")
     with ExitStack() as stack:
         with listener.progress("Reading", None) as advance:
             table = stack.enter_context(open_table(path, schema, on_rows=advance, **hints))
@@ -46,7 +48,7 @@ def read_table(
 
 @contextmanager
 def open_data(
-    path: Path, options: ModelOptions, model: "Model", listener: Listener
+    path: DataPaths, options: ModelOptions, model: "Model", listener: Listener
 ) -> Iterator["Table"]:
     """Rows for a model that exists, read as the options and dfdt.toml say."""
     schema, hints = model.schema, dict(options.over(read_project().options).hints)
@@ -59,7 +61,7 @@ def open_data(
 
 @contextmanager
 def open_session(
-    data: Path | None, saved: Path | None, options: ModelOptions, listener: Listener
+    data: DataPaths | None, saved: Path | None, options: ModelOptions, listener: Listener
 ) -> Iterator[tuple["Model", "Table"]]:
     """The saved model, or else a new one for the data, and the data as its rows or samples."""
     from dfdt.model import Model
@@ -97,9 +99,18 @@ def settled(options: ModelOptions, table: "Table", listener: Listener) -> ModelO
     return options.with_settings(window=length)
 
 
+def refuse_test_in_data(data: DataPaths | None, test: DataPaths | None) -> None:
+    for folder, path in product(each_path(data or read_project().data), each_path(test)):
+        if is_data_in(folder, path):
+            raise UserError(
+                f"{path} is in {folder}, so it would be trained on as well as tested on. Name only "
+                "the part to train on, or move it out."
+            )
+
+
 @contextmanager
 def open_test(
-    path: Path | None, options: ModelOptions, model: "Model", listener: Listener
+    path: DataPaths | None, options: ModelOptions, model: "Model", listener: Listener
 ) -> Iterator["Table | None"]:
     """Rows to score on. The names that they bring don't reach the model."""
     import numpy as np
@@ -107,21 +118,21 @@ def open_test(
     if path is None:
         yield None
         return
-    listener.say(f"Testing on {path}.")
+    listener.say(f"Testing on {shown(path)}.")
     with open_data(path, options, model.copy(), listener) as table:
         if not model.schema.watches and not any(np.isfinite(y).any() for _, y in table.batches()):
-            raise UserError(f"No row of {path} has a label. Give --test a file with labels.")
+            raise UserError(f"No row of {shown(path)} has a label. Give --test a file with labels.")
         yield table
 
 
 def load_source(
-    source: Path | None,
+    source: DataPaths | None,
     options: ModelOptions,
     listener: Listener,
     trained: bool = True,
     *,
     in_order: bool = False,
-    test: Path | None = None,
+    test: DataPaths | None = None,
     earlier: "EarlierBuild | None" = None,
 ) -> "Learned":
     """A saved model, or one for a data file. With neither: dfdt.toml's, or else the demo's.
@@ -132,6 +143,7 @@ def load_source(
 
     if not trained and (in_order or test):
         raise UserError("--untrained leaves nothing for --in-order or --test to do. Drop one.")
+    refuse_test_in_data(source, test)
     with (
         _open_source(source, options, listener) as (model, table),
         open_test(test, options, model, listener) as test_table,
@@ -152,9 +164,9 @@ def load_source(
 
 @contextmanager
 def _open_source(
-    source: Path | None, options: ModelOptions, listener: Listener
+    source: DataPaths | None, options: ModelOptions, listener: Listener
 ) -> Iterator[tuple["Model", "Table | None"]]:
-    if source and is_model_file(source):
+    if isinstance(source, Path) and is_model_file(source):
         yield load_model(source, options, listener), None
     elif source is None and read_project().data is None:
         yield _without_data(options, listener)

@@ -14,6 +14,7 @@ from dfdt.data.table import Sides
 from dfdt.errors import UserError
 from dfdt.model import Floats, Model
 from dfdt.model.windows import add_samples
+from dfdt.project.file_groups import grouped_by_file
 from dfdt.text import counted, listing
 
 _MOST_CELLS = 1_000_000  # of a batch of windows
@@ -25,7 +26,7 @@ class Samples(NamedTuple):
     y: Floats
     sides: Sides
     restarts: NDArray[np.bool_]
-    """Where the window starts afresh: the first sample, and a new recording, group or class."""
+    """Where a window starts afresh: the first sample, or a new file, recording, group or class."""
 
 
 def sample_batches(table: Table) -> Iterator[Samples]:
@@ -78,13 +79,20 @@ def windows_of(model: Model, table: Table, *, every_candidate: bool = False) -> 
                     last = start + ends
                     yield (rows, y[last]), {role: codes[last] for role, codes in sides.items()}
 
+    def sides() -> Iterator[Sides]:
+        if table.files == 1 or "group" in table.side_columns or table.schema.watches:
+            return (sides for _, sides in cut([UNUSED]))
+        return grouped_by_file(
+            lambda: ((_classes_in(table, y), sides) for (_, y), sides in cut([UNUSED]))
+        )
+
     return replace(
         table,
         rows=counts.total(),
         samples=table.rows,
         notes=[*table.notes, *_classes_without_windows(table, counts, stage.length)],
         batches=lambda: (batch for batch, _ in cut(stage.candidates if every_candidate else None)),
-        sides=lambda: (sides for _, sides in cut([UNUSED])),
+        sides=sides,
     )
 
 
@@ -106,6 +114,7 @@ def _classes_in(table: Table, y: Floats) -> NDArray[np.int64]:
 
 def _no_window(table: Table, window: int, longest: int) -> UserError:
     columns = [*table.side_columns.values(), *([table.schema.label] * bool(table.schema.classes))]
+    columns += ["file"] * (table.files > 1)
     why = f" A change in {listing(columns)} starts a window afresh." if longest < table.rows else ""
     return UserError(
         f"The data has no whole window of {window:,} samples: its longest unbroken stretch has "

@@ -242,7 +242,10 @@ def _inferred(position: int, source: Source, hints: Hints) -> Column:
     if name in source.declared:
         return Column(name, Numbers())
     return Column(
-        name, Identifier(name, name == placeholder(0), source.has_header, hints.has_samples)
+        name,
+        Identifier(
+            name, name == placeholder(0), source.has_header, hints.has_samples or source.is_joined
+        ),
     )
 
 

@@ -7,18 +7,23 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 import pyarrow as pa
 
 from dfdt.data.hints import Hints
+from dfdt.data.readers.archives import data_entries, is_workbook, open_entry, refuse_bomb
 from dfdt.data.readers.arff import is_arff, read_arff
 from dfdt.data.readers.blocks import read_blocks
+from dfdt.data.readers.edge_impulse import is_edge_impulse, read_edge_impulse
 from dfdt.data.readers.jsonl import is_json, read_jsonl
 from dfdt.data.readers.log import read_log
+from dfdt.data.readers.other_layouts import refuse_other_layouts
+from dfdt.data.readers.workbook import NOT_XLSX, sheet_as_csv
 from dfdt.data.source import Source
 from dfdt.errors import UserError, is_out_of_memory
 
@@ -29,27 +34,41 @@ _ARROW_CODECS = {
     b"\x04\x22\x4d\x18": "lz4",
     **{b"BZh%d" % level: "bz2" for level in range(1, 10)},
 }
-_SPREADSHEET = "it is a spreadsheet workbook. Save the sheet as CSV."
+_ZIP = b"PK\x03\x04"
+_MAX_WORKBOOK_BYTES = 1 << 27
 _DAMAGE = (pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error, EOFError, OSError)
 
 
 @contextmanager
-def open_source(path: Path, hints: Hints) -> Iterator[Source]:
-    with ExitStack() as stack:
-        stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+def open_source(file: Path | Callable[[], IO[bytes]], hints: Hints) -> Iterator[Source]:
+    """`file` is a path, or what opens an entry of a zip."""
+    with ExitStack() as stack, telling_damage():
+        stream: Any
+        if not isinstance(file, Path):
+            stream = stack.enter_context(file())
+        else:
+            stream = sys.stdin.buffer if file == STDIN else stack.enter_context(file.open("rb"))
         try:
+            if isinstance(file, Path) and stream.peek(4).startswith(_ZIP):
+                stream = _out_of_zip(_seekable(stream, stack), stack)
             yield _read(_unpacked(stream, stack), hints, stack)
         except UnicodeError:
             raise UserError(
                 f"it is not {hints.encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its "
                 "encoding, such as --encoding cp1252 or --encoding utf-16."
             ) from None
-        except _DAMAGE as error:
-            if is_out_of_memory(error):
-                raise MemoryError from error
-            if getattr(error, "errno", None):  # the system's own, such as a full disk
-                raise
-            raise UserError(f"it is damaged or cut short ({error}). Get a new copy.") from None
+
+
+@contextmanager
+def telling_damage() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        if is_out_of_memory(error):
+            raise MemoryError from error
+        if getattr(error, "errno", None):  # the system's own, such as a full disk
+            raise
+        raise UserError(f"it is damaged or cut short ({error}). Get a new copy.") from None
 
 
 def _unpacked(stream: io.BufferedReader, stack: ExitStack) -> io.BufferedReader:
@@ -59,24 +78,29 @@ def _unpacked(stream: io.BufferedReader, stack: ExitStack) -> io.BufferedReader:
         inner = pa.CompressedInputStream(stream, codec)
     elif magic.startswith(b"\xfd7zXZ"):
         inner = stack.enter_context(lzma.open(stream))  # noqa: SIM115
-    elif magic.startswith(b"PK\x03\x04"):
-        inner = _only_member(zipfile.ZipFile(_seekable(stream, stack)))
     else:
         return stream
     return stack.enter_context(io.BufferedReader(inner))
 
 
-def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    names = [name for name in names if not name.endswith("/")]
-    if {"[Content_Types].xml", "content.xml"} & set(names):
-        raise UserError(_SPREADSHEET)
-    if len(names) != 1:
-        raise UserError(f"the archive holds {len(names)} files. Unpack it and give one of them.")
-    try:
-        return archive.open(names[0])
-    except RuntimeError:
-        raise UserError("the archive is encrypted or oddly compressed. Unpack it first.") from None
+def _out_of_zip(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """For a zip in a pipe or in a folder. A workbook stays as it is."""
+    archive = zipfile.ZipFile(stream)
+    if is_workbook(archive):
+        stream.seek(0)
+        return stream
+    entries = data_entries(archive, [])
+    if len(entries) != 1:
+        raise UserError(f"the archive holds {len(entries)} data files. Give its own path.")
+    return stack.enter_context(open_entry(archive, entries[0]))
+
+
+def _sheet_text(stream: IO[bytes]) -> io.StringIO:
+    content = io.BytesIO(stream.read(_MAX_WORKBOOK_BYTES))
+    if stream.read(1) or not is_workbook(archive := zipfile.ZipFile(content)):
+        raise UserError("it is a zip in an archive, or a huge workbook. Unpack it, or save as CSV.")
+    refuse_bomb(archive)
+    return sheet_as_csv(content)
 
 
 def _seekable(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -94,10 +118,14 @@ def _read(stream: io.BufferedReader, hints: Hints, stack: ExitStack) -> Source:
 
         return read_parquet(_seekable(stream, stack))
     if magic.startswith(b"\xd0\xcf\x11\xe0"):
-        raise UserError(_SPREADSHEET)
+        raise UserError(NOT_XLSX)
 
-    text = io.TextIOWrapper(stream, hints.encoding or "utf-8-sig", "surrogateescape")
-    stack.callback(text.detach)  # or it would close standard input
+    text: TextIO
+    if magic.startswith(_ZIP):
+        text, hints = _sheet_text(stream), replace(hints, delimiter=",", decimal=".")
+    else:
+        text = io.TextIOWrapper(stream, hints.encoding or "utf-8-sig", "surrogateescape")
+        stack.callback(text.detach)  # or it would close standard input
     after_skipped = hints.skip_lines + 1
     blocks = (block.from_line(after_skipped) for block in read_blocks(text))
     head = next((block for block in blocks if block.text.strip()), None)
@@ -105,6 +133,9 @@ def _read(stream: io.BufferedReader, hints: Hints, stack: ExitStack) -> Source:
         raise UserError("it is empty. Give a file with data in it.")
     if is_arff(head) or is_json(head):
         head.text.encode()  # only a log may have bytes that are not text
+    refuse_other_layouts(head, hints)
+    if is_edge_impulse(head):
+        return read_edge_impulse(head, blocks)
     if is_arff(head):
         return read_arff(head, blocks, hints)
     return read_jsonl(head, blocks) if is_json(head) else read_log(head, blocks, hints)

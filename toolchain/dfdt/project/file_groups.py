@@ -1,0 +1,34 @@
+"""Windows of one recording are alike, so those of a file are held out together."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfdt.data.table import FILE, Sides
+from dfdt.training.folds import FOLDS
+
+Classes = NDArray[np.int64]
+
+
+def grouped_by_file(windows: Callable[[], Iterator[tuple[Classes, Sides]]]) -> Iterator[Sides]:
+    """A class that has only one file is cut into stretches, or it could never be scored."""
+    sizes: Counter[tuple[int, int]] = Counter()
+    for classes, sides in windows():
+        sizes.update(zip(classes.tolist(), sides[FILE].tolist(), strict=True))
+    files = Counter(code for code, _ in sizes)
+    if max(files.values()) < 2:
+        yield from (sides for _, sides in windows())
+        return
+    lone = {code: size for (code, _), size in sizes.items() if files[code] == 1}
+    first_free = max(file for _, file in sizes) + 1
+    seen: Counter[int] = Counter()
+    for classes, sides in windows():
+        groups = sides[FILE].copy()
+        for code in lone.keys() & set(classes.tolist()):
+            at = np.flatnonzero(classes == code)
+            stretch = (seen[code] + np.arange(len(at))) * FOLDS // lone[code]
+            groups[at] = first_free + (code + 1) * FOLDS + stretch
+            seen[code] += len(at)
+        yield {**sides, "group": groups}
