@@ -91,10 +91,14 @@ def _unasked(namings: list[Naming], source: Source, first: Chunk, hints: Hints) 
     may_be_label = source.has_label and _may_be_classes(cells, source.decimal)
     by_folder = [n for n in namings if n.option == FROM_FOLDER and len(n.classes) > 1]
     by_file = next(naming for naming in namings if naming.option == FROM_FILE)
+    # 01.csv and a.csv number the takes, but fan1.01.csv and fan2.01.csv are of two classes.
+    numbered = len(by_file.classes) > 1 and all(
+        re.search(r"[^\W\d]{2}", c) for c in by_file.classes
+    )
     worded = [naming for naming in (*by_folder, by_file) if naming.is_worded]
     if may_be_label and (not worded or any(cells == {n.labels[0]} for n in worded)):
         return None
-    if not (found := worded or by_folder):
+    if not (found := worded or by_folder or [by_file] * numbered):
         raise UserError(
             f"no column is plainly the label, and the names give no classes. Give --label a "
             f"column, such as {last}; name the files as walk.01.csv or walk/01.csv; give --label "

@@ -33,6 +33,8 @@ def read_edge_impulse(head: Block, rest: Iterator[Block]) -> Source:
         samples = [each if isinstance(each, list) else [each] for each in payload["values"]]
         rows = [["" if value is None else str(value) for value in each] for each in samples]
         chunk = Chunk.from_rows(_checked(rows, len(names)), range(1, len(rows) + 1))
+    except UserError:
+        raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise UserError(
             "it starts as Edge Impulse's JSON does, but is not one whole object whose payload has "

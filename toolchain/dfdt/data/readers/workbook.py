@@ -26,6 +26,8 @@ def sheet_as_csv(stream: IO[bytes]) -> io.StringIO:
         ):
             pairs = zip(values.worksheets, formulas.worksheets, strict=True)
             sheets = {pair[0].title: rows for pair in pairs if any(rows := list(_rows(*pair)))}
+    except UserError:
+        raise
     except (KeyError, ValueError, TypeError, IndexError, SyntaxError, OSError):
         raise UserError(NOT_XLSX) from None
     if len(sheets) > 1:
