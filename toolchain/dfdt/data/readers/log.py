@@ -47,7 +47,7 @@ def read_log(head: Block, rest: Iterator[Block], hints: Hints) -> Source:
             notes.append(f"Left out {found[1]}.")
             sample = list(map(found[0], sample))
 
-    blocks = (_cleaned(block, steps, skipped) for block in chain([head], rest))
+    blocks: Iterator[Block] = (_cleaned(block, steps, skipped) for block in chain([head], rest))
     if plotter := find_plotter(sample):
         blocks = plotter.as_table(blocks, skipped)
         hints = replace(hints, header=True, delimiter=plotter.delimiter)
