@@ -21,6 +21,7 @@ FEW = 20  # so many distinct values can be codes
 _FEWEST_READINGS = 4
 # A number that shares its cell with a name or with another number.
 _BURIED_READING = re.compile(r"([|;:=>]|(?<=\d)[ /](?=-?\d+\.\d)) ?-?\d+(\.\d+)?[^\d.]{0,5}$")
+_ENDS_IN_READING = re.compile(r"([ '(\[<](?=-?\d+\.\d)|[)\]] ?| - )-?\d+(\.\d+)?$")
 
 
 class FinishedColumn(NamedTuple):
@@ -99,6 +100,8 @@ class Column:
 
     def _refuse_buried_readings(self, counts: Counter[str]) -> None:
         found = [match for name in counts if (match := _BURIED_READING.search(name))]
+        if len(counts) > FEW and 2 * len(found) < len(counts):
+            found = [match for name in counts if (match := _ENDS_IN_READING.search(name))]
         vary = len(found) > FEW or (len(found) >= _FEWEST_READINGS and all(m[2] for m in found))
         if vary and len(found) > 0.9 * len(counts):
             raise UserError(

@@ -262,5 +262,5 @@ def _label(name: str, source: Source, hints: Hints) -> Label:
         return Label(name, _declared(name, values), None)
     if hints.task == "classify":
         return Label(name, NewNames(), None)
-    identifier = None if hints.label else Identifier(name, False, has_header=True)
+    identifier = None if hints.label else Identifier(name, False, source.has_header)
     return Label(name, None if name in source.declared else NewNames(), numbers, identifier)

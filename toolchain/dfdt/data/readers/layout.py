@@ -75,6 +75,9 @@ def find_layout(head: Block, hints: Hints) -> Layout:
     profile = Profile(rows, hints.missing)
     header, body = split_header(rows, profile, hints.header)
 
+    if not header and len(body) > 1 and len(body[0].cells) < profile.width:
+        body = body[1:]  # a capture may begin in the middle of a row
+
     notes = []
     if above := rows.index(header or body[0]):
         notes.append(f"Skipped {counted(above, 'line')} above the table.")

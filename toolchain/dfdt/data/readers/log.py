@@ -19,13 +19,20 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 1 << 16
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _DELIMITER = re.compile(r"[,;|\t]")
 _MARKED_STAMP = re.compile(
-    rf"(?:\[(?:{TIMESTAMP}| *[\d.:,]+)\] *(?:->|:)?|(?:{TIMESTAMP})(?: ?-?>|: | - )) *+(?![,;|\t])",
+    rf"(?:(?:\[(?:{TIMESTAMP}| *[\d.:,]+)\]|\((?:{TIMESTAMP})\)) *(?:->|:)?"
+    rf"|(?:{TIMESTAMP})(?::\d{{3}})?(?: ?-?>|: | - ))"
+    r" *+(?![,;|\t])",
     re.IGNORECASE,
 )
 _BARE_STAMP = re.compile(rf"(?:{TIMESTAMP}) ++(?!\d\d?:\d\d|[,;|\t])", re.IGNORECASE)
+# A tab or a bar after the time, where three cells or more with commas between them follow.
+_PARTED_STAMP = re.compile(
+    rf"(?:{TIMESTAMP}) ?[\t|] ?(?=(?:[^\t|,]*,){{2}}[^\t|]*$)", re.IGNORECASE
+)
 _ESP_LOG = r"[EWIDV] \([\d:.]+\) "
 _ESP_BOOT = re.compile(
-    r"ets [A-Z]|ESP-ROM:|Build:[A-Z]|(rst|load|clk_drv|SPIWP|Saved PC):0x|configsip: |entry 0x"
+    r".{0,200}(ets [A-Z][a-z]{2} +\d+ \d{4}|ESP-ROM:|rst:0x)"  # these may break into a row
+    r"|Build:[A-Z]|(load|clk_drv|SPIWP|Saved PC):0x|configsip: |entry 0x"
     rf"|mode:[DQ]\w+, clock|ho \d+ tail|{_ESP_LOG}(boot[\w.]*|esp_image|cpu_start|heap_init"
     r"|spi_flash|app_init|app_start|efuse_init|main_task|sleep\w*):"
 )
@@ -93,7 +100,11 @@ def _terminal_stamp(lines: list[str]) -> tuple[Step, str] | None:
         is_row = others or re.search(r"[^\W\d] ?[:=]", line)
         return bool(is_row and _BARE_STAMP.match(first) and not is_timestamp(first.strip()))
 
-    for stamp, holds in ((_MARKED_STAMP, _MARKED_STAMP.match), (_BARE_STAMP, shares_a_cell)):
+    for stamp, holds in (
+        (_MARKED_STAMP, _MARKED_STAMP.match),
+        (_PARTED_STAMP, _PARTED_STAMP.match),
+        (_BARE_STAMP, shares_a_cell),
+    ):
         if _most(lines, holds):
             return partial(_after, stamp), "the time before each line"
     return None
