@@ -16,7 +16,7 @@ NumberTypes = Mapping[int, pa.DataType]
 
 
 class Chunk(NamedTuple):
-    columns: list[pa.Array]  # of strings or numbers
+    columns: Sequence[pa.Array]  # of strings or numbers
     lines: NDArray[np.int_]
 
     @classmethod

@@ -85,6 +85,9 @@ def number_in(cell: str, decimal: str | None = ".") -> Number | None:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """The mark that a sample of cells shows to be in use, or None if it leaves room for doubt."""
+    cells = list(cells)
+    if delimiter != ";" and not any("," in cell for cell in cells):
+        return "."
     certain: set[str] = set()
     doubtful: set[str] = set()
     for cell in cells:

@@ -15,6 +15,7 @@ from dfdt.data.readers.blocks import Block, RegularLines
 from dfdt.data.readers.headings import Profile
 from dfdt.data.readers.layout import Layout, find_layout, split_rows
 from dfdt.data.readers.skipped import Skipped
+from dfdt.data.readers.wide import WIDE
 from dfdt.data.source import Chunk, NumberTypes, Source, as_numpy, fault_at
 from dfdt.text import counted
 
@@ -37,7 +38,8 @@ def read_delimited(
             return block, regular.split(block, numeric) if plain else None
 
         rows, named = 0, len(layout.names)
-        for block, chunk in map_ahead(split, _last_line_apart(blocks)):
+        each = map if layout.width > WIDE else map_ahead  # wide blocks are too big to keep ahead
+        for block, chunk in each(split, _last_line_apart(blocks)):
             if (
                 not chunk
                 or not _fills_named_columns(chunk, named)
