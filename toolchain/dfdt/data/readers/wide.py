@@ -37,7 +37,7 @@ def split_wide(
     if pc.unique(pc.list_value_length(lines)).to_pylist() != [width]:
         return None
     cells, rows = lines.flatten(), len(lines)
-    joined, starts = [], []
+    joined, starts = list[pa.Array](), list[int]()
     for first in range(0, width, _COLUMNS_AT_ONCE):
         positions = range(first, min(first + _COLUMNS_AT_ONCE, width))
         part = cells.take(np.add.outer(positions, width * np.arange(rows)).ravel())
