@@ -80,9 +80,10 @@ def test_memory_is_what_is_in_use(board, algorithm):
     assert empty < trials.bytes_used(model) < model.plan.state_bytes
     if not model.settings.forest:
         stats = model.stats()
-        counts = (stats.nodes, stats.active_leaves, stats.records, 1, 1)
-        sizes = (part.bytes // part.count for part in model.plan.parts)
-        assert trials.bytes_used(model) == sum(n * s for n, s in zip(counts, sizes, strict=True))
+        counts = (stats.nodes, stats.active_leaves, stats.records)
+        pools, fixed = model.plan.parts[:3], model.plan.parts[3:]
+        pooled = sum(n * part.bytes // part.count for n, part in zip(counts, pools, strict=True))
+        assert trials.bytes_used(model) == pooled + sum(part.bytes for part in fixed)
 
 
 def test_the_default_budget_grows_until_it_does_not_bind(toolchain, monkeypatch):

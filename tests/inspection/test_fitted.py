@@ -1,5 +1,7 @@
 """What `inspect` tells of the part that is fitted at the desk."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -76,7 +78,7 @@ def test_its_kind_size_features_and_bytes_are_shown(toolchain, model):
     assert sum(part["bytes"] for part in found["plan"]) == found["state_bytes"]
 
 
-def test_the_say_passes_to_the_tree_when_the_world_changes(toolchain, model):
+def test_the_say_passes_to_what_was_learned_when_the_world_changes(toolchain, model):
     def say():
         found = toolchain.json("inspect m.dfdt heat=0.9")["prediction"]
         return found["answer"], [(v["voter"], v["answer"], v["weight"]) for v in found["say"]]
@@ -85,8 +87,9 @@ def test_the_say_passes_to_the_tree_when_the_world_changes(toolchain, model):
     x = rows(5000)
     model.run(x, x[:, 1] <= 0.5)
     model.save("m.dfdt")
-    assert say() == ("cool", [("the fitted part", "hot", 0), ("the tree", "cool", 1)])
-    assert "Who had the say:\n  the fitted part  hot " in toolchain.ok("inspect m.dfdt heat=0.9")
+    learned = [("the taught examples", "cool", 1), ("the tree", "cool", 0)]
+    assert say() == ("cool", [("the fitted part", "hot", 0), *learned])
+    assert re.search(r"the say:\n  the fitted part +hot ", toolchain.ok("inspect m.dfdt heat=0.9"))
 
 
 @pytest.mark.parametrize("timeless", [False, True])

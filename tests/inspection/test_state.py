@@ -70,7 +70,8 @@ def test_the_weights_of_the_votes_account_for_the_answer(timeless):
     for row in rows:
         why = explain(trees_of(classifier)[0], row, timeless)
         totals = np.bincount([int(v.answer) for v in why.votes], [v.weight for v in why.votes])
-        assert totals[int(why.answer)] == pytest.approx(totals.max())
+        of_tree = next((v.answer for v in why.say if v.voter == "the tree"), why.answer)
+        assert totals[int(of_tree)] == pytest.approx(totals.max())
         assert next(iter(why.probabilities)) == classifier.schema.classes.name(int(why.answer))
         voters |= {vote.voter for vote in why.votes if vote.weight}
 
