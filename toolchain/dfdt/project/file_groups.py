@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dfdt.data.table import FILE, Sides
-from dfdt.training.folds import FOLDS
+from dfdt.training.folds import AT_A_CUT, FOLDS
 
 Classes = NDArray[np.int64]
 
 
-def grouped_by_file(windows: Callable[[], Iterator[tuple[Classes, Sides]]]) -> Iterator[Sides]:
+def grouped_by_file(
+    windows: Callable[[], Iterator[tuple[Classes, Sides]]], overlap: int
+) -> Iterator[Sides]:
     """A class that has only one file is cut into stretches, or it could never be scored."""
     sizes: Counter[tuple[int, int]] = Counter()
     for classes, sides in windows():
@@ -28,7 +30,9 @@ def grouped_by_file(windows: Callable[[], Iterator[tuple[Classes, Sides]]]) -> I
         groups = sides[FILE].copy()
         for code in lone.keys() & set(classes.tolist()):
             at = np.flatnonzero(classes == code)
-            stretch = (seen[code] + np.arange(len(at))) * FOLDS // lone[code]
-            groups[at] = first_free + (code + 1) * FOLDS + stretch
+            place = seen[code] + np.arange(len(at))
+            stretch = place * FOLDS // lone[code]
+            is_apart = np.maximum(place - overlap, 0) * FOLDS // lone[code] == stretch
+            groups[at] = np.where(is_apart, first_free + (code + 1) * FOLDS + stretch, AT_A_CUT)
             seen[code] += len(at)
         yield {**sides, "group": groups}

@@ -16,6 +16,7 @@ from dfdt.model import Floats, Model
 from dfdt.model.windows import add_samples
 from dfdt.project.file_groups import grouped_by_file
 from dfdt.text import counted, listing
+from dfdt.training.folds import overlap_of
 
 _MOST_CELLS = 1_000_000  # of a batch of windows
 NO_CLASS = -1
@@ -83,7 +84,8 @@ def windows_of(model: Model, table: Table, *, every_candidate: bool = False) -> 
         if table.files == 1 or "group" in table.side_columns or table.schema.watches:
             return (sides for _, sides in cut([UNUSED]))
         return grouped_by_file(
-            lambda: ((_classes_in(table, y), sides) for (_, y), sides in cut([UNUSED]))
+            lambda: ((_classes_in(table, y), sides) for (_, y), sides in cut([UNUSED])),
+            overlap_of(stage),
         )
 
     return replace(

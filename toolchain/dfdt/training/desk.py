@@ -94,6 +94,7 @@ class Desk:
     def _splits(self, rows: Rows, count: int, enough: int) -> list[tuple[Rows, Rows]]:
         """Rows to train on, and rows that are held out of them."""
         if folds.has_groups(rows):
+            rows = rows[rows.groups != folds.AT_A_CUT]
             fold_of, overlap = folds.by_group(rows, self._classify, count), 0
         else:
             fold_of = folds.by_stretch(rows, self._classify, count)

@@ -9,6 +9,8 @@ from dfdt.codegen.window import WindowShape
 from dfdt.training.rows import Rows
 
 FOLDS = 5
+# The group of a window that shares samples with two groups, and so is in no fold.
+AT_A_CUT = -2
 
 Mask = NDArray[np.bool_]
 
