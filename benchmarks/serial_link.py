@@ -10,15 +10,14 @@ import time
 from collections import deque
 from pathlib import Path
 
-import serial
-
 from dfdt.build import build_project
 from dfdt.data.synthetic import sensor_schema, sensor_stream
 from dfdt.model import Model
 from dfdt.settings import DEFAULT_ALGORITHM, settings_for
 from dfdt_host.device import Device
 from dfdt_host.emulator import emulate
-from dfdt_host.link import Link
+from dfdt_host.link import Link, Port
+from dfdt_host.pipes import Pipes
 from dfdt_host.ports import open_port
 from dfdt_host.protocol import Mode
 
@@ -51,7 +50,7 @@ class Wire:
 class SlowPort:
     in_waiting = 0
 
-    def __init__(self, port: serial.Serial, latency: float) -> None:
+    def __init__(self, port: Port, latency: float) -> None:
         self._port, self._out, self._back = port, Wire(0), Wire(latency)
         self.write, self.close = self._out.put, port.close
 
@@ -62,7 +61,7 @@ class SlowPort:
         return self._back.take()
 
 
-def share_of_line(name: str, latency: float) -> float:
+def share_of_line(name: str | Pipes, latency: float) -> float:
     link = Link(lambda: SlowPort(open_port(name, BAUD), latency))
     device = Device(link)
     device.enter(Mode.HELD)

@@ -9,6 +9,7 @@ from dfdt_host.device import Device, checkpoint_if_running
 from dfdt_host.link import Link
 from dfdt_host.notices import checkpoint_notices
 from dfdt_host.options import BoardOptions
+from dfdt_host.pipes import Pipes
 from dfdt_host.ports import find_port, open_port
 from dfdt_host.protocol import Mode
 
@@ -17,7 +18,8 @@ from dfdt_host.protocol import Mode
 def open_link(board: BoardOptions) -> Iterator[Link]:
 
     with ExitStack() as stack:
-        port, baud = board.port, BAUD
+        port: str | Pipes | None = board.port
+        baud = BAUD
         if board.emulate or board.build:
             build = Build.load(board.build or DEFAULT_FOLDER)
             baud = build.baud

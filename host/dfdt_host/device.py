@@ -12,6 +12,7 @@ from dfdt.model.python_notes import PythonNotes
 from dfdt.schema import Schema
 from dfdt_host import names
 from dfdt_host.link import PATIENCE_SECONDS, Link, LinkLost
+from dfdt_host.pipes import Pipes
 from dfdt_host.ports import open_port
 from dfdt_host.protocol import (
     NUMBER,
@@ -28,7 +29,7 @@ _FAREWELL_SECONDS = 1.0
 _KNOCK_SECONDS = 2.0
 
 
-def checkpoint_if_running(port: str, baud: int) -> bool:
+def checkpoint_if_running(port: str | Pipes, baud: int) -> bool:
     """False if no firmware that we can talk to answers there, as on a new board."""
     with closing(Link(lambda: open_port(port, baud))) as link:
         try:

@@ -21,23 +21,26 @@ from dfdt.build import Build, programs
 from dfdt.build.targets import BARE, HOST
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
+from dfdt_host.pipes import Pipes
 
 _FLASH_BYTES = 4 << 20
 _SECTOR_BYTES = 4096
 _LONGEST_REST_SECONDS = 0.005
+_BOOT_SECONDS = 5
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has no sessions
 
 
 @contextmanager
 def emulate(
     build: Build, flash: Path | None = None, qemu_options: Sequence[str] = ()
-) -> Iterator[str]:
-    """Yield the name of the running board's serial port. Leaving the block cuts its power.
+) -> Iterator[str | Pipes]:
+    """Yield, for `open_port`, the running board's serial port. Leaving the block cuts its power.
 
     The board's flash is the file `flash`, which keeps its checkpoints for another run. With none,
     the board is a new one.
     """
-    if sys.platform == "win32":
-        raise UserError("An emulated board needs a pty, which Windows lacks. Run it under WSL.")
+    if build.bare and sys.platform == "win32":
+        raise UserError("An emulated chip needs a pty, which Windows lacks. Run it under WSL.")
     if build.target != HOST and not build.bare:
         raise UserError(
             "An Arduino build can't be emulated. Build with --bare "
@@ -65,19 +68,32 @@ def _running(
     """
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        command, cwd=folder, stdin=pipe, stdout=pipe, bufsize=0, start_new_session=True
+        command,
+        cwd=folder,
+        stdin=pipe,
+        stdout=pipe,
+        bufsize=0,
+        start_new_session=True,
+        creationflags=_OWN_GROUP,
     ) as process:
         yield process, io.BufferedReader(cast(io.RawIOBase, process.stdout))
 
 
 @contextmanager
-def _virtual_board(build: Build, flash: Path) -> Iterator[str]:
-    until_input_ends = ["sh", "-c", '"$@" & exec >&- 2>&-; read _; kill -9 $!; wait', "sh"]
-    with _running([*until_input_ends, build.image, flash.resolve()], build.project) as (_, output):
-        port = output.readline().decode().strip()
-        if not port:
-            raise UserError(f"The virtual board {build.image} did not start. Build it again.")
-        yield port
+def _virtual_board(build: Build, flash: Path) -> Iterator[Pipes]:
+    failure = UserError(f"The virtual board {build.image} did not start. Build it again.")
+    with ExitStack() as stack:
+        try:
+            board, output = stack.enter_context(
+                _running([build.image, flash.resolve()], build.project)
+            )
+        except OSError as error:
+            raise failure from error
+        stack.callback(board.kill)
+        line = Pipes(cast(IO[bytes], board.stdin), cast(IO[bytes], output.raw))
+        if not line.wait(_BOOT_SECONDS):
+            raise failure
+        yield line
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from serial.tools import list_ports
 from dfdt.build.installed import Finding
 from dfdt.errors import UserError
 from dfdt.text import listing
+from dfdt_host.pipes import Pipes
 
 _BRIDGE_VENDORS = {0x10C4, 0x1A86, 0x0403}  # Silicon Labs, WCH, FTDI
 # The ids that a chip's own USB goes by: Espressif, Adafruit, Arduino, Seeed, SparkFun, DFRobot.
@@ -40,7 +41,10 @@ def find_port() -> str:
     return boards[0]
 
 
-def open_port(url: str, baud: int) -> serial.Serial:
+def open_port(url: str | Pipes, baud: int) -> serial.Serial | Pipes:
+    if isinstance(url, Pipes):
+        url.reset_input_buffer()  # as opening a serial port does
+        return url
     write_seconds = None if url.lower().startswith("rfc2217:") else _WRITE_SECONDS  # it takes none
     try:
         port = serial.serial_for_url(

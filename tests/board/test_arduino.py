@@ -178,7 +178,7 @@ def test_only_a_download_that_is_sure_to_fail_is_refused(offline):
 def test_doctor_finds_the_platform_and_names_what_is_missing(offline, stand_in):
     python = shutil.which("python", path=offline.environment["PATH"])
     report = offline.output(
-        "env", "PATH=/nowhere", "CC=", Path(python).with_name("toolchain"), "doctor", "--json"
+        "env", "PATH=/nowhere", "CC=cc", Path(python).with_name("toolchain"), "doctor", "--json"
     )
     findings = {finding.pop("purpose"): finding for finding in json.loads(report)["findings"]}
     assert findings["Arduino for esp32, esp32s2, esp32s3, esp32c3"]["ready"]

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import subprocess
 import tomllib
 from itertools import pairwise
 from pathlib import Path
@@ -157,8 +158,8 @@ def test_a_host_build_runs_and_is_recorded(tmp_path):
     built = build_project(demo_model(rows=500), "host", tmp_path, trained=False)
     assert Build.load(tmp_path) == built
     assert Model.load(tmp_path / "model.dfdt").stats().rows_seen == 0
-    with emulate(built) as name, Path(name).open("rb") as port:
-        assert port.readline().startswith(b"dfdt: started")
+    with emulate(built) as port:
+        assert port.read(port.in_waiting).startswith(b"dfdt: started")
     with pytest.raises(UserError, match="not the flash"), emulate(built, tmp_path / USER_FILE):
         pass
     with pytest.raises(UserError, match="nothing to flash"):
@@ -189,3 +190,8 @@ def test_a_library_does_not_claim_avr():
     platforms = set(json.loads(render("library/library.json.j2", **values))["platforms"])
     assert {"esp32", "espressif32"} <= architectures | platforms
     assert not {"*", "avr", "atmelavr"} & (architectures | platforms)
+
+
+def test_a_virtual_board_stops_when_its_host_has_gone(tmp_path):
+    built = build_project(demo_model(), "host", tmp_path)
+    subprocess.run([built.image, tmp_path / "flash"], input=b"", check=True, timeout=30)

@@ -1,4 +1,4 @@
-"""The commands themselves, on a virtual board behind a real pseudo-terminal."""
+"""The commands themselves, on a virtual board that runs as a process."""
 
 import json
 import os

@@ -1,29 +1,19 @@
-/* The virtual board: a pseudo-terminal for its serial port and a file for its flash. It prints the
- * terminal's name, then runs until it is killed, which is to it a power cut. */
+/* The virtual board: standard input and output for its serial port, and a file for its flash. It
+ * runs until its input ends or it is killed, which is to it a power cut. */
 #define _XOPEN_SOURCE 700
 
 #include "port.h"
 
 #include "generated.h"
+#include "system.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/select.h>
-#include <termios.h>
-#include <time.h>
 #include <unistd.h>
 
-#define NANOSECONDS_PER_SECOND 1000000000u
-
-static int serial, flash;
-
-static uint64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
+static int flash;
 
 static uint64_t nanoseconds_since_boot(void) {
     static uint64_t boot;
@@ -49,13 +39,21 @@ uint32_t port_ticks_per_second(void) {
 }
 
 size_t port_read(uint8_t *bytes, size_t room) {
-    ssize_t moved = read(serial, bytes, room);
+    if (room == 0 || !has_input())
+        return 0;
+    ssize_t moved = read(STDIN_FILENO, bytes, room);
+    if (moved == 0)
+        exit(EXIT_SUCCESS);
     return moved > 0 ? (size_t)moved : 0;
 }
 
 size_t port_write(const uint8_t *bytes, size_t size) {
-    ssize_t moved = write(serial, bytes, size);
+    ssize_t moved = write(STDOUT_FILENO, bytes, size);
     return moved > 0 ? (size_t)moved : 0;
+}
+
+static bool seek(uint32_t offset) {
+    return lseek(flash, (off_t)offset, SEEK_SET) >= 0;
 }
 
 uint32_t port_flash_bytes(void) {
@@ -65,12 +63,12 @@ uint32_t port_flash_bytes(void) {
 /* Past the end of the file, the flash is erased. */
 bool port_flash_read(uint32_t offset, void *bytes, size_t size) {
     memset(bytes, 0xff, size);
-    return pread(flash, bytes, size, (off_t)offset) >= 0;
+    return seek(offset) && read(flash, bytes, size) >= 0;
 }
 
 /* The application writes only what it has just erased, so no bit needs setting. */
 bool port_flash_write(uint32_t offset, const void *bytes, size_t size) {
-    return pwrite(flash, bytes, size, (off_t)offset) == (ssize_t)size;
+    return seek(offset) && write(flash, bytes, size) == (ssize_t)size;
 }
 
 bool port_flash_erase_sector(uint32_t offset) {
@@ -79,45 +77,18 @@ bool port_flash_erase_sector(uint32_t offset) {
     return port_flash_write(offset, erased, sizeof erased);
 }
 
-static void need(bool done, const char *what) {
-    if (!done) {
-        perror(what);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static const char *open_serial(void) {
-    serial = posix_openpt(O_RDWR | O_NOCTTY);
-    need(serial >= 0 && grantpt(serial) == 0 && unlockpt(serial) == 0, "pseudo-terminal");
-    const char *name = ptsname(serial);
-    need(name != NULL, "pseudo-terminal");
-    /* The host's end stays open here too, so that hosts can come and go. */
-    int host_end = open(name, O_RDWR | O_NOCTTY);
-    struct termios raw;
-    need(host_end >= 0 && tcgetattr(host_end, &raw) == 0, name);
-    raw.c_iflag = raw.c_oflag = raw.c_lflag = 0;
-    need(tcsetattr(host_end, TCSANOW, &raw) == 0 && fcntl(serial, F_SETFL, O_NONBLOCK) == 0, name);
-    return name;
-}
-
-/* On macOS, poll() does not work on devices. */
-static void rest(void) {
-    struct timeval millisecond = {.tv_usec = 1000};
-    fd_set inputs;
-    FD_ZERO(&inputs);
-    FD_SET(serial, &inputs);
-    select(serial + 1, &inputs, NULL, NULL, &millisecond);
-}
-
 int main(int argc, char **argv) {
     if (argc != 2) {
         fputs("Give one argument: the file that is this board's flash.\n", stderr);
         return EXIT_FAILURE;
     }
+    use_binary_files();
+    setbuf(stdout, NULL); /* what the user prints goes down the line, as on a board */
     flash = open(argv[1], O_RDWR | O_CREAT, 0666);
-    need(flash >= 0, argv[1]);
-    puts(open_serial());
-    fflush(stdout);
+    if (flash < 0) {
+        perror(argv[1]);
+        return EXIT_FAILURE;
+    }
     app_start();
     for (;;) {
         if (!app_poll() && app_may_rest())

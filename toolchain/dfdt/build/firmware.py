@@ -11,7 +11,6 @@ from dfdt.build.record import Build
 from dfdt.build.targets import BAUD, HOST, check_choice
 from dfdt.codegen import native
 from dfdt.codegen.render import EXACT_FLAGS
-from dfdt.errors import UserError
 from dfdt.files import replacing
 from dfdt.model import Model
 
@@ -64,9 +63,7 @@ def build_project(
 
 
 def _compile_virtual_board(project: Path, report: Report | None) -> Path:
-    if sys.platform == "win32":
-        raise UserError("The virtual board needs a pty, which Windows lacks. Build it under WSL.")
-    program = project / "virtual-board"
+    program = project / ("virtual-board.exe" if sys.platform == "win32" else "virtual-board")
     sources = sorted(str(path.relative_to(project)) for path in (project / "src").rglob("*.c"))
     with replacing(program) as draft:
         command = [*native.compiler(), *EXACT_FLAGS, "-Isrc", *sources, "-lm", "-o", str(draft)]

@@ -25,10 +25,8 @@ def _host_compiler() -> Finding:
     purpose = "C compiler, for every command"
     try:
         return Finding(purpose, True, " ".join(compiler()))
-    except UserError:
-        return Finding(
-            purpose, False, "sudo apt-get install gcc, or on macOS xcode-select --install"
-        )
+    except UserError as error:
+        return Finding(purpose, False, str(error))
 
 
 def _platforms() -> Iterator[Finding]:

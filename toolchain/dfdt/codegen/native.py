@@ -6,10 +6,12 @@ import platform
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +40,18 @@ class Native:
 
 
 def compiler() -> list[str]:
-    """The command in $CC, or else the first C compiler on the PATH."""
+    """The command in $CC, or else the first C compiler on the PATH, or else Zig's from pip."""
     for command in [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]:
         words = shlex.split(command, posix=os.name == "posix")
         if shutil.which(words[0]):
             return words
+    if named := os.environ.get("CC"):
+        raise UserError(f"No C compiler was found: $CC names {named!r}. Correct it, or unset it.")
+    if find_spec("ziglang"):
+        return [sys.executable, "-m", "ziglang", "cc"]
     raise UserError(
-        "No C compiler was found. Install gcc or clang (MinGW on Windows), or name one in $CC."
+        "No C compiler was found. Run `pip install ziglang` (the extra dfdt[compiler]), "
+        "install gcc or clang, or name one in $CC."
     )
 
 
@@ -72,11 +79,13 @@ def compile_shared(sources: dict[str, str], arguments: list[str], library: Path)
     """`arguments` name the sources to compile, after any flags of their own."""
     with tempfile.TemporaryDirectory() as folder, replacing(library) as draft:
         for name, text in sources.items():
-            Path(folder, name).write_text(text)
-        command = [*compiler(), *FLAGS, *SHARED, *arguments, "-o", str(draft)]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            Path(folder, name).write_text(text, encoding="utf-8")
+        built = Path(folder, "library.so")  # Windows' linkers write more files beside it
+        command = [*compiler(), *FLAGS, *SHARED, *arguments, "-o", built.name]
+        result = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
         if result.returncode:
             raise UserError(f"{command[0]} could not compile the learner:\n{result.stderr}")
+        shutil.copy(built, draft)
 
 
 def _read_binding(binding: Path) -> Any:

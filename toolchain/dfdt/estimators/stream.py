@@ -4,6 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,13 @@ _new_builtin = ctypes.PYFUNCTYPE(
 )(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
+def _linking() -> list[str]:
+    """Only Windows must be told where the stable ABI's functions will come from."""
+    if sys.platform == "win32":
+        return [f"-L{Path(sys.base_prefix, 'libs')}", "-lpython3"]
+    return ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-fno-plt"]
+
+
 @cache
 def _compiled() -> native.Native:
     """One library serves every model and every version of CPython."""
@@ -33,9 +41,8 @@ def _compiled() -> native.Native:
 
     names = ("stream.h", "dicts.h", "stream.c", "dicts.c")
     sources = {name: (TEMPLATES / "python" / name).read_text() for name in names}
-    # The interpreter supplies the stable ABI's functions when the library is loaded.
-    linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-fno-plt"]
-    make = partial(native.compile_shared, sources, [*linking, "dicts.c"])
+    linking = _linking()
+    make = partial(native.compile_shared, sources, ["dicts.c", *linking])
     ffi = cffi.FFI()
     ffi.cdef(sources["stream.h"] + sources["dicts.h"])
     return native.Native(ffi, native.open_library(ffi, (sources, linking), make))
