@@ -113,9 +113,10 @@ static bool take_row(reader_t *reader, object_t *dict, bool is_learning, bool ho
     if (dict == reader->ready) {
         return true;
     }
-    if (reader->is_in_use) {
+    if (reader->is_in_use || !reader->dicts_left) {
         return false;
     }
+    reader->dicts_left--;
     reader->is_in_use = true;
     const bool is_taken =
         read_dict(reader, dict, is_learning) && (holds_lock || !*reader->lock_depth);

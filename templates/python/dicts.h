@@ -5,6 +5,7 @@ typedef struct object object_t;
 typedef struct {
     stream_t stream;
     const int *lock_depth; /* not 0 while Python works on the model */
+    uint64_t dicts_left;   /* until Python is to look for a faster learner */
     bool is_in_use;        /* by a call that was given a dict */
     float *row;            /* that call's, until it is whole */
     float *probabilities;  /* that call's, and then those of a call that was given `ready` */

@@ -24,12 +24,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DFDT_CACHE") or platformdirs.user_cache_path("dfdt"))
 
 
+def place_of(configuration: object, suffix: str) -> Path:
+    key = hashlib.sha256(_machine_and_sources() + repr(configuration).encode()).hexdigest()
+    return cache_folder() / f"{key[:32]}{suffix}"
+
+
 def cached(
     configuration: object, suffix: str, make: Callable[[Path], None], read: Callable[[Path], T]
 ) -> T:
     """`make` must write atomically, so that any number of processes can race here."""
-    key = hashlib.sha256(_machine_and_sources() + repr(configuration).encode()).hexdigest()
-    path = cache_folder() / f"{key[:32]}{suffix}"
+    path = place_of(configuration, suffix)
     # Loading a damaged library can kill the process, so no file is read before it is checked.
     digest = path.with_name(f"{path.name}.sha256")
     with suppress(Exception):  # whatever is wrong, making the file again is the cure

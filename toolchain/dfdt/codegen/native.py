@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from dfdt.codegen.cache import cached
+from dfdt.codegen.cache import cached, place_of
 from dfdt.codegen.plan import BytePlan
 from dfdt.codegen.render import render_learner
 from dfdt.codegen.templating import render
@@ -55,24 +55,40 @@ def compiler() -> list[str]:
     )
 
 
+def load(plan: BytePlan, optimised: bool = True) -> Native:
+    return _load(plan, optimised)  # a cache would tell a default from the same value given
+
+
 @cache
-def load(plan: BytePlan) -> Native:
-    ffi = cached(plan, ".py", partial(_write_binding, plan), _read_binding)
-    return Native(ffi, open_library(ffi, plan, partial(_compile, plan)))
+def _load(plan: BytePlan, optimised: bool) -> Native:
+    ffi = _binding(plan)
+    return Native(ffi, open_library(ffi, (plan, optimised), partial(_compile, plan, optimised)))
+
+
+@cache
+def _binding(plan: BytePlan) -> Any:
+    """Both builds of a plan have this one, so either can work on a state."""
+    return cached(plan, ".py", partial(_write_binding, plan), _read_binding)
+
+
+def is_compiled(plan: BytePlan, optimised: bool) -> bool:
+    return place_of(_with_compiler((plan, optimised)), ".so").exists()
+
+
+def _with_compiler(configuration: object) -> object:
+    return configuration, os.environ.get("CC")
 
 
 def open_library(ffi: Any, configuration: object, make: Callable[[Path], None]) -> Any:
-    return cached(
-        (configuration, os.environ.get("CC")), ".so", make, lambda path: ffi.dlopen(str(path))
-    )
+    return cached(_with_compiler(configuration), ".so", make, lambda path: ffi.dlopen(str(path)))
 
 
-def _compile(plan: BytePlan, library: Path) -> None:
+def _compile(plan: BytePlan, optimised: bool, library: Path) -> None:
     sources = render_learner(plan, layout_id=0)
     sources["batch.c"] = render("python/batch.c.j2", shape=plan.shape)
     units = [name for name in sources if name.endswith(".c") and name != "dfdt.c"]
     tuning = ["-march=native"] if platform.machine() == "x86_64" else []
-    compile_shared(sources, [*tuning, *units], library)
+    compile_shared(sources, [*(tuning if optimised else ["-O0"]), *units], library)
 
 
 def compile_shared(sources: dict[str, str], arguments: list[str], library: Path) -> None:

@@ -129,11 +129,14 @@ class Learner(Idle):
         table = table_of_dict(x)
         if not self.model:
             return {} if with_probabilities else None if self.options.classify else 0.0
+        self.stream.renew()
         self.stream.row[:] = encode_rows(self.model.schema, table)[0]
         self.stream.note_spellings(x)
         return (self.predict_proba if with_probabilities else self.predict)(READY)
 
     def learn_slowly(self, x: Mapping[Any, object], y: object, w: float) -> None:
+        if self.model:
+            self.stream.renew()
         if self._write_journal() and self.learn(x, y, w, IN_TURN) is None:
             return
         table, weights = table_of_dict(x), weights_of(w, 1)
@@ -214,12 +217,14 @@ class Learner(Idle):
         features = growth.features_in(table, list(table.columns), self.options.nominal)
         self._start(list(map(settled, features)), classes, label)
 
-    def _start(self, features: list[Feature], labels: Sequence[object], label: str) -> None:
+    def _start(
+        self, features: list[Feature], labels: Sequence[object], label: str, rows: int | None = None
+    ) -> None:
         options = self.options
         known = objects([*options.classes, *labels])
         classes = growth.names_in(known) if options.classify else None
         schema = growth.first_schema(features, label, classes, options.room)
-        self._adopt(Model(schema, options.settings, options.ram))
+        self._adopt(Model(schema, options.settings, options.ram, first_rows=rows))
         self.name_labels(known.tolist())
 
     def _admit(
@@ -231,7 +236,8 @@ class Learner(Idle):
         if not self.model:
             # The order of a dict means nothing, so it must not shape the model.
             names = sorted(table.columns) if table.is_named else list(table.columns)
-            self._start(growth.features_in(table, names, options.nominal), labels, label)
+            features = growth.features_in(table, names, options.nominal)
+            self._start(features, labels, label, None if options.settings.window else table.rows)
         assert self.model
         self._write_journal()
         grown = growth.grow(
@@ -268,8 +274,9 @@ class Learner(Idle):
                 "learned so far are no longer kept. The model is as it was. Leave that out, or "
                 "start a model with more spare_classes, spare_categories, spare_features or replay."
             )
+        rows = None if self._fit else self.model.stats().rows_learned
         try:
-            model = Model(schema, self.model.settings, self.model.ram)
+            model = Model(schema, self.model.settings, self.model.ram, first_rows=rows)
         except UserError as error:
             raise UserError(f"{why}, and the model can't grow. {error}") from None
         old = self.model.schema.features

@@ -21,6 +21,8 @@ READY = object()
 # Given to `learn` after the weight: the caller is the one who holds the lock.
 IN_TURN = object()
 JOURNAL_BUFFER_BYTES = 32 * 1024
+# An unoptimised model is told of its work this often. A row is two dicts: asked, then taught.
+ROWS_PER_NOTE = 250
 
 _new_builtin = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.py_object
@@ -74,6 +76,20 @@ class Stream:
         stream.model = model.c
         stream.scratch = self._hold(model.ffi.new("dfdt_scratch_t *"))
         stream.last_ticket = model.ffi.addressof(model.c, "scratch", "ticket")
+        stream.features = model.plan.shape.features
+        stream.classes = model.schema.classes.capacity if model.schema.classes else 0
+        stream.ticket_bytes = model.ffi.sizeof("dfdt_ticket_t")
+        self._bind_functions(0)
+
+    def renew(self) -> None:
+        """If C has taken all the dicts that it may, count them and allow it more."""
+        if not self._reader.dicts_left:
+            self._bind_functions(ROWS_PER_NOTE)
+
+    def _bind_functions(self, rows_of_work: int) -> None:
+        model, stream = self._model, self._stream
+        is_optimised = model.note_work(rows_of_work)
+        self._reader.dicts_left = 2**64 - 1 if is_optimised else 2 * ROWS_PER_NOTE
         functions = {
             "batch_predict": "batch_predict",
             "observe": "dfdt_observe",
@@ -81,9 +97,6 @@ class Stream:
         }
         for field, name in functions.items():
             setattr(stream, field, self._ffi.cast("void *", getattr(model.lib, name)))
-        stream.features = model.plan.shape.features
-        stream.classes = model.schema.classes.capacity if model.schema.classes else 0
-        stream.ticket_bytes = model.ffi.sizeof("dfdt_ticket_t")
 
     def _bind_buffers(self, keeps_journal: bool) -> None:
         stream = self._stream
@@ -192,6 +205,7 @@ class Stream:
 
     def foresee(self, rows: Floats, probabilities: Floats | None = None) -> Floats:
         """What `predict` would answer to these rows in turn. All is left as it was."""
+        self._bind_functions(len(rows))
         answers = np.empty(len(rows), np.float32)
         state = self._model.ffi.buffer(self._model.c)
         state_before, memory_before = bytes(state), self.memory()

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from dfdt.codegen import native
 from dfdt.codegen.layout import Layout
 from dfdt.codegen.plan import DEFAULT_RAM, plan_as_stated, plan_bytes
+from dfdt.codegen.tiers import tiers_of
 from dfdt.errors import UserError
 from dfdt.files import keep_copy, locked, write_atomically
 from dfdt.model import saved, windows
@@ -68,8 +69,13 @@ class Model:
         settings: Settings,
         ram: int = DEFAULT_RAM,
         layout: Layout | None = None,
+        *,
+        first_rows: int | None = None,
     ) -> None:
-        """Without a `layout`, one is planned to fill `ram`."""
+        """Without a `layout`, one is planned to fill `ram`.
+
+        If it is known to have only a few `first_rows` to work on, it starts unoptimised.
+        """
         self.schema = schema
         self.settings = settings
         self.ram = ram
@@ -82,10 +88,18 @@ class Model:
         self.python_notes = PythonNotes()
         self._lock = Turns()
         self._loaded: dict[Path, int] = {}  # its file's hash, as last read or written
-        compiled = native.load(self.plan)
+        is_quick = first_rows is not None and not tiers_of(self.plan).repays_optimising(first_rows)
+        self._tiers = tiers_of(self.plan) if is_quick else None
+        compiled = native.load(self.plan, optimised=not is_quick)
         self.ffi, self.lib = compiled.ffi, compiled.lib
         self.c = self.ffi.new("dfdt_t *")
         self.lib.dfdt_init_with(self.c, self.ffi.new("dfdt_settings_t *", settings.tuning))
+
+    def note_work(self, rows: int) -> bool:
+        """With enough of it, `lib` becomes the optimised library. Returns whether it is."""
+        if (tiers := self._tiers) and tiers.repays_optimising(rows):
+            self.lib, self._tiers = native.load(self.plan).lib, None
+        return self._tiers is None
 
     def share_lock(self, lock: Turns) -> None:
         """Take turns with an owner that calls the C itself."""
@@ -305,6 +319,7 @@ class Model:
                 f"Rows of {self.plan.shape.features} features were expected, "
                 f"but the array's shape is {rows.shape}."
             )
+        self.note_work(len(rows))
         return rows
 
     def _pointer(self, array: Floats) -> Any:
