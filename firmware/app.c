@@ -7,21 +7,42 @@
 #include "sampler.h"
 #include "sensors.h"
 #include "session.h"
+#include "sleep.h"
 
-void app_start(void) {
-    checkpoint_restore();
+static void announce(void) {
     uint32_t flags = checkpoint_status()->flags;
     app_print(flags & CHECKPOINT_EXISTS ? "dfdt: started from a checkpoint\r\n"
                                         : "dfdt: started from the model in the firmware\r\n");
     if (flags & CHECKPOINT_SET_ASIDE)
         app_print("dfdt: another model's checkpoint is set aside\r\n");
+}
+
+static void start(bool woke) {
+    checkpoint_restore();
+    if (!woke) {
+        announce();
+        sleep_expect_host();
+    }
     sampler_start();
 }
 
+void app_start(void) {
+    start(port_woke());
+}
+
 bool app_poll(void) {
+    if (sleep_is_imitated()) {
+        if (!sleep_poll())
+            return false;
+        start(true);
+    }
     bool worked = session_poll();
     worked |= outbox_flush();
     requests_end_lapsed_lease();
+    if (sleep_is_due()) {
+        sleep_begin();
+        return worked;
+    }
     uint8_t mode = requests_mode();
     if (mode != MODE_HELD && mode != MODE_LOADING)
         worked |= intake_poll();

@@ -21,6 +21,10 @@ size_t outbox_room(void) {
     return sizeof ring - waiting;
 }
 
+bool outbox_is_empty(void) {
+    return waiting == 0;
+}
+
 uint8_t *outbox_put(uint8_t byte) {
     uint8_t *place = &ring[wrapped(first + waiting++)];
     *place = byte;

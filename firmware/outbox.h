@@ -14,6 +14,7 @@
     FRAME_BYTES(2u + sizeof(report_t) + (DFDT_WINDOWED + DFDT_CHANNELS) * sizeof(float))
 
 size_t outbox_room(void);
+bool outbox_is_empty(void);
 /* The caller has checked for room. The byte can be changed until the next flush. */
 uint8_t *outbox_put(uint8_t byte);
 /* Gives the port what it will take now. Returns whether it took any. */

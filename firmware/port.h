@@ -31,6 +31,11 @@ uint32_t port_ticks(void);
 /* 0 means that port_ticks() counts instructions, as it does under an emulator. */
 uint32_t port_ticks_per_second(void);
 
+/* Powers down, and boots again after so long. A port that can't do that returns at once. */
+void port_deep_sleep(uint32_t milliseconds);
+/* Whether this boot ended a deep sleep. */
+bool port_woke(void);
+
 /* The checkpoint partition: NOR flash, where an erase sets a sector to 0xff and a write only clears
  * bits. Offsets are from its start. Offsets, sizes and buffers are multiples of 4. A board with no
  * such partition has 0 bytes. */

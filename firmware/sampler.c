@@ -32,7 +32,8 @@ static size_t next_place;
 static uint32_t count, rows_before_boot;
 static dfdt_label_t steady;
 static bool lacks_sensors;
-static dfdt_asker_t asker = {.share = 0.05f};
+/* Its share is one of many rows, and a wake may have only one. */
+static APP_RETAINED dfdt_asker_t asker = {.share = 0.05f};
 
 bool sampler_is_label(dfdt_label_t label) {
 #if DFDT_REGRESSION
@@ -184,7 +185,8 @@ void sampler_start(void) {
     dfdt_stats_t stats;
     dfdt_stats(&app_image.model, &stats);
     rows_before_boot = (uint32_t)stats.rows_seen;
-    steady = DFDT_NO_LABEL;
+    count = 0;
+    sampler_forget();
     intake_start(sensors_start());
 }
 

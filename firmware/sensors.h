@@ -4,6 +4,14 @@
 
 #include "dfdt.h"
 
+/* Marks a variable that keeps its value through deep sleep, though not through a reset. */
+#ifdef ARDUINO
+#include <esp_attr.h>
+#define APP_RETAINED RTC_DATA_ATTR
+#else
+#define APP_RETAINED
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -31,7 +39,7 @@ typedef struct {
 
 /* You write these three. None is called while a host streams, pulls or pushes. */
 
-/* Called once, at boot. Returns the milliseconds from one reading to the next, or 0 to
+/* Called at each boot and wake. Returns the milliseconds from one reading to the next, or 0 to
  * be asked as often as possible, for a sensor that keeps its own pace. */
 uint32_t sensors_start(void);
 /* Fills in a row or, for a model with a window, one sample; and its label if that is known now.
@@ -49,9 +57,14 @@ void app_learn(sample_t *sample, dfdt_label_t label);
 bool app_teach(dfdt_label_t label);
 /* Sets the most samples that may want a label, as a share from 0 to 1. It is 0.05 at boot. */
 void app_ask_for_labels(float share);
-/* Saves what was learned now, as before deep sleep. Returns false if the flash failed. It writes
- * nothing unless something was learned, so it can be called at every wake. */
+/* Saves what was learned now. Returns false if the flash failed. It writes nothing unless
+ * something was learned, so it can be called at every wake. */
 bool app_checkpoint(void);
+/* Asks for a deep sleep, and returns. After this reading, and once no host needs the board, it
+ * saves what was learned and sleeps for so long. 0 takes the request back. */
+void app_sleep(uint32_t milliseconds);
+/* Sets how long sleep is put off after a reset or a host's last request. It is 30,000 at boot. */
+void app_wait_for_host(uint32_t milliseconds);
 /* Text for `toolchain monitor` or a terminal. Never waits: text that does not fit is dropped. */
 void app_print(const char *text);
 /* Returns false, and has `toolchain monitor` say that sensors_read is yet to be written. */

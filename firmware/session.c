@@ -4,6 +4,7 @@
 #include "frame.h"
 #include "port.h"
 #include "requests.h"
+#include "sleep.h"
 
 /* A power of two, and more than the three requests that a host may have under way. */
 #define KEPT_REPLIES 4u
@@ -63,6 +64,7 @@ static void receive(const uint8_t *packet, size_t size) {
     request.size = size - REQUEST_HEADER_BYTES;
     if (request.kind >= PACKET_REPLY) /* our own, echoed by a terminal */
         return;
+    sleep_expect_host();
     if (request.kind == REQUEST_HELLO)
         greet(&request);
     else if (token == 0)

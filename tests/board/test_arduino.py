@@ -100,6 +100,15 @@ def test_either_socket_answers_and_flash_saves_the_model_first(offline, stand_in
     assert Model.load(backup).to_bytes() == (offline.folder / "pulled.dfdt").read_bytes()
 
 
+def test_a_firmware_too_large_for_two_slots_builds_with_one(offline, stand_in):
+    sensors = offline.folder / "build" / "src" / "sensors.cpp"
+    sensors.parent.mkdir(parents=True)
+    example = Path(__file__).parents[2] / "examples" / "deep_sleep" / "sensors.cpp"
+    sensors.write_text(example.read_text() + "char large[1300000] = {1};\n")
+    assert "build with --one-slot" in offline.refusal("build", "--untrained")
+    assert offline.toolchain("build", "--untrained", "--one-slot")["flash_bytes"] > 1_300_000
+
+
 def test_the_c6_is_built_apart_from_the_users_platformio(offline):
     offline.refusal("build", "--target", "esp32c6", "--untrained")
     core, settings = (

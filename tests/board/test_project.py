@@ -110,6 +110,23 @@ def test_partitions_are_aligned_apart_and_the_same_as_a_bare_builds(tmp_path):
     assert tuple(int(number, 16) for number in re.findall(r"0x(\w+)u", header)) == spans["dfdt"]
 
 
+def test_either_table_keeps_the_first_releases_addresses_and_edited_settings(tmp_path):
+    write(tmp_path)
+    append(tmp_path / "platformio.ini", "upload_speed = 9600\n")
+    for one_slot, slots in (
+        (False, ["app0,app,ota_0,0x10000,0x130000", "app1,app,ota_1,0x140000,0x130000"]),
+        (True, ["app0,app,ota_0,0x10000,0x260000"]),
+    ):
+        write_project(tmp_path, demo_model(), "esp32", False, None, True, one_slot)
+        assert (tmp_path / "partitions.csv").read_text().replace(" ", "").splitlines()[2:] == [
+            "nvs,data,nvs,0x9000,0x5000",
+            "otadata,data,ota,0xe000,0x2000",  # where an upload puts boot_app0.bin
+            *slots,
+            "dfdt,data,0x40,0x270000,0x180000",
+            "coredump,data,coredump,0x3f0000,0x10000",
+        ]
+
+
 @pytest.mark.parametrize("chip", BARE)
 def test_the_table_and_the_linker_agree_on_ram(chip):
     script = (FIRMWARE / "ports" / "bare" / chip / "memory.ld").read_text()

@@ -52,6 +52,14 @@ uint32_t port_ticks_per_second(void) {
     return mock.ticks_per_second;
 }
 
+void port_deep_sleep(uint32_t milliseconds) {
+    (void)milliseconds;
+}
+
+bool port_woke(void) {
+    return false;
+}
+
 uint32_t port_flash_bytes(void) {
     return mock.flash_bytes;
 }

@@ -3,6 +3,7 @@
 
 #include <Arduino.h>
 #include <esp_partition.h>
+#include <esp_sleep.h>
 
 #if !DFDT_CHIP
 #error "This board has another chip than the build's --target."
@@ -92,6 +93,14 @@ uint32_t port_ticks(void) {
 
 uint32_t port_ticks_per_second(void) {
     return getCpuFrequencyMhz() * 1000000u;
+}
+
+void port_deep_sleep(uint32_t milliseconds) {
+    esp_deep_sleep((uint64_t)milliseconds * 1000u);
+}
+
+bool port_woke(void) {
+    return esp_sleep_get_wakeup_cause() != ESP_SLEEP_WAKEUP_UNDEFINED;
 }
 
 uint32_t port_flash_bytes(void) {

@@ -70,6 +70,14 @@ uint32_t port_microseconds(void) {
     return read_watch(&watch, CRYSTAL_HZ / 1000000u);
 }
 
+void port_deep_sleep(uint32_t milliseconds) {
+    (void)milliseconds;
+}
+
+bool port_woke(void) {
+    return false;
+}
+
 uint32_t port_flash_bytes(void) {
     return PARTITION_BYTES;
 }

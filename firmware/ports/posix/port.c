@@ -30,6 +30,14 @@ uint32_t port_microseconds(void) {
     return (uint32_t)(nanoseconds_since_boot() / 1000u);
 }
 
+void port_deep_sleep(uint32_t milliseconds) {
+    (void)milliseconds;
+}
+
+bool port_woke(void) {
+    return false;
+}
+
 uint32_t port_ticks(void) {
     return (uint32_t)nanoseconds();
 }

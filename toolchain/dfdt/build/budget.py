@@ -1,6 +1,6 @@
-"""Whether a model's budget fits a chip, known before anything is compiled."""
+"""Whether a model's budget fits a chip's RAM, and a firmware its slot in flash."""
 
-from dfdt.build.targets import BARE, CHIPS
+from dfdt.build.targets import BARE, CHIPS, ONE_SLOT, TWO_SLOTS
 from dfdt.errors import UserError
 from dfdt.model import Model
 
@@ -44,3 +44,13 @@ def check_fit(model: Model, target: str, bare: bool, trained: bool) -> None:
         f"A model of {model.plan.state_bytes:,} bytes will not fit in the RAM of the {target} "
         f"{'with --bare' if bare else 'beside Arduino'}. {remedy}."
     )
+
+
+def check_slot(firmware_bytes: int) -> None:
+    if firmware_bytes > TWO_SLOTS.step:
+        raise UserError(
+            f"The firmware takes {firmware_bytes:,} bytes, and each of the two slots that updates "
+            f"over the air need holds {TWO_SLOTS.step:,}. Make it smaller, or build with "
+            f"--one-slot, which holds {ONE_SLOT.step:,} and is updated by cable. Checkpoints "
+            "stay either way."
+        )

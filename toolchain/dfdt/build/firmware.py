@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from dfdt.build import pio, programs, sizes
-from dfdt.build.budget import check_fit
+from dfdt.build.budget import check_fit, check_slot
 from dfdt.build.programs import Report
 from dfdt.build.project import write_project
 from dfdt.build.record import Build
@@ -23,17 +23,18 @@ def build_project(
     bare: bool = False,
     board: str | None = None,
     trained: bool = True,
+    one_slot: bool = False,
     report: Report | None = None,
 ) -> Build:
     """`report` is given the compiler's output, line by line."""
-    check_choice(target, bare, board)
+    check_choice(target, bare, board, one_slot)
     if not trained:
         model = Model.from_description(model.description())
     project = folder.resolve()
     if target != HOST:
         check_fit(model, target, bare, trained=model.stats().rows_seen > 0)
         pio.check_folder(project)
-    write_project(project, model, target, bare, board, trained)
+    write_project(project, model, target, bare, board, trained, one_slot)
 
     if target == HOST:
         image = elf = _compile_virtual_board(project, report)
@@ -42,6 +43,8 @@ def build_project(
         pio.compile_project(project, target, bare, report)
         output = project / pio.OUTPUT
         image, elf = output / "firmware.bin", output / "firmware.elf"
+        if not bare and not one_slot:
+            check_slot(image.stat().st_size)
         # There are no listings if the user has taken their flags out of platformio.ini.
         stack_bytes = sizes.deepest_stack(sizes.listings(output), ["app_start", "app_poll"]) or None
     build = Build(

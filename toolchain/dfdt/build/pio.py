@@ -9,14 +9,16 @@ import sys
 from pathlib import Path
 
 from dfdt.build import platforms, programs
+from dfdt.build.budget import check_slot
 from dfdt.build.programs import Report
 from dfdt.build.record import Build
-from dfdt.build.targets import BARE, CHIPS, HOST
+from dfdt.build.targets import BARE, CHIPS, HOST, TWO_SLOTS
 from dfdt.errors import UserError
 from dfdt.files import write_atomically
 
 ENVIRONMENT = "firmware"
 OUTPUT = Path(".pio", "build", ENVIRONMENT)
+_OVER_A_SLOT = re.compile(rf"program size \((\d+) bytes\) is greater .*\({TWO_SLOTS.step} bytes")
 _CORE_FOLDERS = {
     f"PLATFORMIO_{name}_DIR" for name in ("PLATFORMS", "PACKAGES", "CACHE", "GLOBALLIB")
 }
@@ -90,7 +92,19 @@ def _run(
     environment["PLATFORMIO_BUILD_DIR"] = str(project / OUTPUT.parent)
     environment["PYTHONIOENCODING"] = "utf-8"
     command = [sys.executable, "-m", "platformio", "run", "--environment", ENVIRONMENT, *arguments]
-    programs.run(command, project, failure, report, environment)
+    said: list[str] = []
+
+    def note_and_report(line: str) -> None:
+        said.append(line)
+        if report:
+            report(line)
+
+    try:
+        programs.run(command, project, failure, note_and_report if report else None, environment)
+    except UserError as error:
+        if too_large := _OVER_A_SLOT.search("\n".join([*said, str(error)])):
+            check_slot(int(too_large[1]))
+        raise
 
 
 def _vendor_environment(target: str) -> dict[str, str]:

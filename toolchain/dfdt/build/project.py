@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from dfdt.build.record import MODEL_FILE, RECORD_FILE
-from dfdt.build.targets import BAUD, CHECKPOINT_OFFSET, CHIPS, HOST
+from dfdt.build.targets import BAUD, CHECKPOINT_OFFSET, CHIPS, HOST, ONE_SLOT, TWO_SLOTS
 from dfdt.codegen.render import EXACT_FLAGS
 from dfdt.codegen.templating import render
 from dfdt.errors import UserError
@@ -18,7 +18,13 @@ _PORTS = FIRMWARE / "ports"
 
 
 def write_project(
-    folder: Path, model: Model, target: str, bare: bool, board: str | None, trained: bool
+    folder: Path,
+    model: Model,
+    target: str,
+    bare: bool,
+    board: str | None,
+    trained: bool,
+    one_slot: bool = False,
 ) -> None:
     library = render_library(model, trained=trained)
     files = {f"src/{name}": text for name, text in library.items()} | application_files(model)
@@ -32,6 +38,7 @@ def write_project(
             "bare": bare,
             "baud": BAUD,
             "exact_flags": " ".join(EXACT_FLAGS),
+            "slots": ONE_SLOT if one_slot else TWO_SLOTS,
             "offset": CHECKPOINT_OFFSET,
             "size": checkpoint_partition_bytes(model.plan.saved_bytes),
         }

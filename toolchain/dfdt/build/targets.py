@@ -11,6 +11,9 @@ BAUD = 115_200  # The ROM's own rate, so boot messages and panics are readable o
 # The same for every build, so that new firmware finds the old checkpoints. The partition and
 # the core dump after it end at 4 MB.
 CHECKPOINT_OFFSET = 0x270000
+# Where applications start. An upload writes the first, and resets otadata so that it boots.
+ONE_SLOT = range(0x10000, CHECKPOINT_OFFSET, 0x260000)
+TWO_SLOTS = range(0x10000, CHECKPOINT_OFFSET, 0x130000)
 
 OFFICIAL_PLATFORM = "platformio/espressif32@6.13.0"
 # The official platform has no Arduino for the C6.
@@ -86,11 +89,13 @@ TARGETS = (*CHIPS, HOST)
 BARE = {name: target.bare for name, target in CHIPS.items() if target.bare}
 
 
-def check_choice(target: str, bare: bool, board: str | None) -> None:
+def check_choice(target: str, bare: bool, board: str | None, one_slot: bool = False) -> None:
     if target not in TARGETS:
         raise UserError(f"There is no target {target!r}. Choose from {', '.join(TARGETS)}.")
     if bare and target not in BARE:
         raise UserError(f"--bare is for {' and '.join(BARE)}. Leave it out for {target}.")
+    if one_slot and (bare or target == HOST):
+        raise UserError("--one-slot is for Arduino builds. Leave it out with --bare or for host.")
     if board is None:
         return
     if bare or target == HOST:

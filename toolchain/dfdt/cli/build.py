@@ -24,6 +24,7 @@ from dfdt.project.sources import load_source
 )
 @click.option("--board", metavar="ID", help="A PlatformIO board id. [default: the chip's dev kit]")
 @click.option("--bare", is_flag=True, help="Use no vendor SDK and no download: esp32 and esp32c3.")
+@click.option("--one-slot", is_flag=True, help="Allow a firmware twice as large, with no OTA.")
 @click.option("--untrained", is_flag=True, help="Start the board with nothing learned.")
 @click.option(
     "-o",
@@ -39,6 +40,7 @@ def command(
     target: str | None,
     board: str | None,
     bare: bool,
+    one_slot: bool,
     untrained: bool,
     output: Path | None,
     in_order: bool,
@@ -58,7 +60,7 @@ def command(
     from dfdt.project.earlier_build import EarlierBuild
 
     target = target or read_project().target or DEFAULT_TARGET
-    check_choice(target, bare, board)
+    check_choice(target, bare, board, one_slot)
     folder = output or DEFAULT_FOLDER
     earlier = EarlierBuild(folder / MODEL_FILE)
     learned = load_source(
@@ -75,6 +77,7 @@ def command(
         bare=bare,
         board=board,
         trained=not untrained,
+        one_slot=one_slot,
         report=say if may_download else None,
     )
     earlier.stamp()

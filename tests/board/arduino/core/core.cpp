@@ -2,6 +2,7 @@
  * pseudo-terminal, whose name it prints. The partitions are those in ./partitions.csv. */
 #include "Arduino.h"
 #include "esp_partition.h"
+#include "esp_sleep.h"
 
 #include <cassert>
 #include <chrono>
@@ -91,6 +92,14 @@ unsigned long micros() {
 
 void delay(uint32_t milliseconds) {
     usleep(milliseconds * 1000);
+}
+
+esp_sleep_wakeup_cause_t esp_sleep_get_wakeup_cause(void) {
+    return ESP_SLEEP_WAKEUP_UNDEFINED;
+}
+
+void esp_deep_sleep(uint64_t) {
+    exit(EXIT_SUCCESS);
 }
 
 const esp_partition_t *esp_partition_find_first(esp_partition_type_t, esp_partition_subtype_t,
