@@ -54,9 +54,12 @@ def compare(path: Path, limit: int = 100_000, runs: int = 3) -> Comparison:
     from river.tree import HoeffdingTreeClassifier
 
     from dfdt import DFDTClassifier
+    from dfdt.codegen.tiers import WORK_TO_OPTIMISE
 
     rows = read_rows(path, limit)
-    one_pass(DFDTClassifier, rows)  # fills the cache of compiled learners
+    warm = DFDTClassifier()
+    one_pass(lambda: warm, rows)  # fills the cache of compiled learners
+    warm.model_.note_work(WORK_TO_OPTIMISE)  # as a short stream's later runs do
     rounds = [
         (one_pass(DFDTClassifier, rows), one_pass(HoeffdingTreeClassifier, rows))
         for _ in range(runs)

@@ -11,7 +11,7 @@ import numpy as np
 
 from dfdt.codegen.plan import parse_bytes
 from dfdt.errors import UserError
-from dfdt.estimators import growth, pickling, samples
+from dfdt.estimators import growth, pickling, river_parameters, samples
 from dfdt.estimators.encoding import encode_rows
 from dfdt.estimators.inputs import (
     Table,
@@ -64,6 +64,13 @@ class Estimator:
     replay: int | str = "128M"
     shuffle: bool = True
     passes: int | None = None
+    # River's. The last three change nothing: splits are binary, and memory is never estimated.
+    max_size: float | None = None
+    splitter: object = None
+    merit_preprune: bool | None = None
+    binary_split: bool | None = None
+    memory_estimate_period: int | None = None
+    stop_mem_management: bool | None = None
 
     def __post_init__(self) -> None:
         self._current: Idle = Idle()
@@ -95,10 +102,12 @@ class Estimator:
         parameters = self.get_params()
         named = {name: parameters.get(name) for name in asdict(Settings()).keys() - {"algorithm"}}
         overrides = {name: value for name, value in named.items() if value is not None}
+        river_parameters.check(parameters)
+        overrides |= river_parameters.settings_of(self.splitter)
         return Options(
             classify=self._classify,
             settings=settings_for(self.algorithm, {**(self.settings or {}), **overrides}),
-            ram=parse_bytes(self.ram),
+            ram=river_parameters.limited_ram(self.ram, self.max_size),
             label=self.label or ("class" if self._classify else "target"),
             classes=_listed(parameters, "classes"),
             nominal=frozenset(map(name_of, _listed(parameters, "nominal_attributes"))),

@@ -52,6 +52,8 @@ min_branch_fraction, max_share_to_split, remove_poor_attrs
         How many bytes of rows are kept, in a temporary file, so that the schema can grow.
     shuffle, passes
         For `fit`: False learns the rows as --in-order does; how often the tree goes through them.
+    max_size, splitter, merit_preprune, binary_split, memory_estimate_period, stop_mem_management
+        River's. `max_size` caps `ram`, in MiB, and a GaussianSplitter gives its `n_splits`.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """DFDTRegressor."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ else:
     RiverRegressor = river_base("Regressor")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DFDTRegressor(ScikitEstimator, RiverRegressor):
     """A Hoeffding tree regressor in a fixed number of bytes, for River and scikit-learn.
 
@@ -35,6 +37,11 @@ class DFDTRegressor(ScikitEstimator, RiverRegressor):
 
     __module__ = "dfdt"  # the name that pickles hold
     _classify = False
+
+    # River's, taken only at its defaults.
+    leaf_model: object = None
+    model_selector_decay: float | None = None
+    min_samples_split: int | None = None
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the rows once, in their order."""

@@ -9,10 +9,11 @@ import numpy as np
 
 from dfdt.errors import UserError
 from dfdt.estimators import samples
-from dfdt.estimators.base import Estimator, UntrainedError, whole_number
+from dfdt.estimators.base import UntrainedError, whole_number
 from dfdt.estimators.encoding import encode_rows
 from dfdt.estimators.inputs import Table, labels_of, table_of, weights_of
 from dfdt.estimators.values import Column, objects
+from dfdt.estimators.views import ViewableEstimator
 from dfdt.model import Floats
 from dfdt.model.windows import Windows
 from dfdt.text import listing
@@ -33,7 +34,7 @@ def require_cells(table: Table) -> None:
             )
 
 
-class ScikitEstimator(Estimator):
+class ScikitEstimator(ViewableEstimator):
     @exclusive
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, recordings: Any = None
