@@ -1,6 +1,7 @@
 #include "checkpoint.h"
 
 #include "bytes.h"
+#include "generated.h"
 #include "port.h"
 #include "sensors.h"
 #include "store.h"
@@ -11,7 +12,6 @@
 image_t app_image;
 
 static checkpoint_status_t status;
-static uint32_t origin;         /* tells one warm start from another */
 static stored_t own, set_aside; /* the two that must not be written over */
 static dfdt_stats_t at_reset;   /* of the model that a reset would give */
 static bool edited;
@@ -20,19 +20,10 @@ static uint32_t tried_at;
 static void warm_start(void) {
     memset(app_image.names, 0, sizeof app_image.names);
     dfdt_warm_start(&app_image.model);
-    dfdt_save(&app_image.model);
-}
-
-/* The header's version counts as 1, so that a new release of dfdt keeps a board's checkpoints. */
-static uint32_t origin_of(const dfdt_state_t *state) {
-    dfdt_header_t header = state->header;
-    header.format_version = 1;
-    return dfdt_crc32(dfdt_crc32(0, &header, sizeof header), (const uint8_t *)state + sizeof header,
-                      DFDT_SAVED_BYTES - sizeof header);
 }
 
 static bool is_own(const store_header_t *header) {
-    return header->layout_id == DFDT_LAYOUT_ID && header->origin == origin &&
+    return header->layout_id == DFDT_LAYOUT_ID && header->origin == app_origin &&
            header->image_bytes == IMAGE_BYTES;
 }
 
@@ -56,16 +47,14 @@ static void note_safe(void) {
 }
 
 void checkpoint_restore(void) {
-    warm_start();
-    origin = origin_of(&app_image.model.state);
     status.damaged = 0;
     memset(&own, 0, sizeof own);
     memset(&set_aside, 0, sizeof set_aside);
     store_find_older(&set_aside, is_foreign, &status.damaged);
-    while (store_find_older(&own, is_own, &status.damaged) && !load(&own)) {
+    while (store_find_older(&own, is_own, &status.damaged) && !load(&own))
         status.damaged++;
+    if (!store_exists(&own))
         warm_start();
-    }
     note_safe();
 }
 
@@ -90,7 +79,7 @@ bool checkpoint_save(void) {
     stored_t stored = {
         .header.rows_learned = current_stats().rows_learned,
         .header.layout_id = DFDT_LAYOUT_ID,
-        .header.origin = origin,
+        .header.origin = app_origin,
         .header.image_bytes = IMAGE_BYTES,
     };
     dfdt_save(&app_image.model);

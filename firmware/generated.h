@@ -8,6 +8,9 @@
 extern const uint8_t app_description[];
 extern const uint32_t app_description_bytes;
 
+/* Tells one warm start from another. */
+extern const uint32_t app_origin;
+
 extern const uint32_t checkpoint_partition_bytes;
 
 #endif

@@ -40,9 +40,15 @@ static bool take(request_t *request, void *number) {
     return true;
 }
 
+/* A host that reads the image needs its checksum, which a boot has no time for. */
+static void revert(void) {
+    checkpoint_restore();
+    dfdt_save(&app_image.model);
+}
+
 static result_t enter(uint8_t next) {
     if (mode == MODE_LOADING)
-        checkpoint_restore();
+        revert();
     else if (next == MODE_LOADING && !checkpoint_save())
         return RESULT_FLASH_FAILED;
     if (mode == MODE_RECORDED && next != mode)
@@ -137,7 +143,7 @@ static result_t commit(void) {
     else if (!checkpoint_save())
         result = RESULT_FLASH_FAILED;
     if (result != RESULT_OK)
-        checkpoint_restore();
+        revert();
     sampler_forget();
     mode = MODE_HELD;
     return result;
@@ -195,7 +201,7 @@ static result_t carry_out(request_t request, reply_t *reply) {
     case REQUEST_COMMIT:
         return commit();
     case REQUEST_REVERT:
-        checkpoint_restore();
+        revert();
         sampler_forget();
         return RESULT_OK;
     case REQUEST_CHECKPOINT:

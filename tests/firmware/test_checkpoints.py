@@ -88,7 +88,7 @@ def test_a_power_cut_at_any_flash_operation_boots_to_the_old_state_or_the_new(ea
 def test_checkpoints_follow_each_other_laid_out_as_documented():
     model = small_model()
     board = Board(model)
-    origin = zlib.crc32(saved.as_version(model.state(), 1))
+    origin = zlib.crc32(saved.as_version(board.saved_state(), 1))
     for sequence in (1, 2, 3):
         state = learn_and_save(board, 10, seed=sequence)
         slot = board.flash[(sequence - 1) * PLACE :]

@@ -4,7 +4,7 @@ import zlib
 
 from dfdt.codegen.templating import c_bytes
 from dfdt.files import FIRMWARE
-from dfdt.model import Model
+from dfdt.model import Model, saved
 
 # Only an Arduino build, which defines ARDUINO, compiles this file itself. Every other build
 # compiles src/*.c alone, and one of those includes it.
@@ -24,6 +24,8 @@ const uint8_t app_description[] = {{
 }};
 const uint32_t app_description_bytes = sizeof app_description;
 
+const uint32_t app_origin = {origin:#010x}u;
+
 const uint32_t checkpoint_partition_bytes = {partition_bytes}u;
 """
 
@@ -38,6 +40,15 @@ def checkpoint_partition_bytes(saved_bytes: int) -> int:
     return _BANKS * -(-needed // _BANK_STEP_BYTES) * _BANK_STEP_BYTES
 
 
+def _origin(model: Model) -> int:
+    """The CRC of the state that dfdt_warm_start gives, worked out here to spare each wake.
+
+    Its version counts as 1, so that a new release of dfdt keeps a board's checkpoints.
+    """
+    start = model if model.stats().rows_seen else Model.from_description(model.description())
+    return zlib.crc32(saved.as_version(start.state(), 1))
+
+
 def application_files(model: Model) -> dict[str, str]:
     """Text by project path. The sources include "dfdt.h", and need a port and the library."""
     files = {
@@ -47,6 +58,7 @@ def application_files(model: Model) -> dict[str, str]:
     }
     files["src/generated.c"] = _GENERATED.format(
         description=c_bytes(zlib.compress(model.description(), 9)),
+        origin=_origin(model),
         partition_bytes=checkpoint_partition_bytes(model.plan.saved_bytes),
     )
     return files
