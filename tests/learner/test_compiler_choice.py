@@ -17,7 +17,7 @@ def only_zig(tmp_path, monkeypatch):
 
 
 def test_zig_serves_until_a_compiler_is_on_the_path(only_zig, tmp_path):
-    assert compiler() == [sys.executable, "-m", "ziglang", "cc"]
+    assert compiler()[:4] == [sys.executable, "-m", "ziglang", "cc"]
     (tmp_path / "gcc").touch(0o755)
     assert compiler() == ["gcc"]
 

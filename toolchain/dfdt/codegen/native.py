@@ -48,7 +48,8 @@ def compiler() -> list[str]:
     if named := os.environ.get("CC"):
         raise UserError(f"No C compiler was found: $CC names {named!r}. Correct it, or unset it.")
     if find_spec("ziglang"):
-        return [sys.executable, "-m", "ziglang", "cc"]
+        # Unasked, it would add its sanitizer to unoptimised builds.
+        return [sys.executable, "-m", "ziglang", "cc", "-fno-sanitize=undefined"]
     raise UserError(
         "No C compiler was found. Run `pip install ziglang` (the extra dfdt[compiler]), "
         "install gcc or clang, or name one in $CC."
