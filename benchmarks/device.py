@@ -205,7 +205,7 @@ def code_bytes(build: Build) -> int:
 
 
 def stack_bytes(build: Build) -> int:
-    """The deepest that any call of the API can go, but for libgcc's soft float on the C3."""
+    """The deepest that any call of the API can go, but for libgcc's routines on the C3."""
     api = re.findall(r"(dfdt_\w+)\(", (build.project / "src" / "dfdt.h").read_text())
     return sizes.deepest_stack(sizes.listings(build.project / pio.OUTPUT), api)
 
