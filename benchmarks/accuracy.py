@@ -74,7 +74,7 @@ def answers_given(stream: Dataset, is_labelled: np.ndarray, *model) -> np.ndarra
 
 
 def rare(stream: Dataset, *model) -> float:
-    return stream.percent_right(answers_given(stream, np.arange(len(stream.y)) % 20 == 19, *model))
+    return stream.percent_right(answers_given(stream, np.arange(len(stream.y)) % 20 == 0, *model))
 
 
 def frozen(stream: Dataset, *model, only_after: bool = False) -> float:

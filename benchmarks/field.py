@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import lessons
+from accuracy import rare
 from lessons import NEW_MEANS, ORIGINS, PACES, SEEDS
 from streams import SUITE, Dataset, load, print_table
 
@@ -58,6 +59,11 @@ def once_labels_stop(stream: Dataset, *algorithm: str) -> float:
     return lessons.percent_right(model, stream.x[last:], stream.y[last:])
 
 
+def asking(stream: Dataset) -> float:
+    answers = stream.model().run_asking([(stream.x, stream.y)], 1 / 20)
+    return stream.percent_right(next(answers))
+
+
 def print_streams() -> None:
     suite = [load(name) for name in SUITE]
     rows = {
@@ -65,6 +71,8 @@ def print_streams() -> None:
         "shuffled": [stream.shuffled().accuracy() for stream in suite],
         "once labels stop": [once_labels_stop(stream) for stream in suite],
         "once labels stop: vfdt": [once_labels_stop(stream, "vfdt") for stream in suite],
+        "1 label in 20, asked for": [asking(stream) for stream in suite],
+        "1 label in 20, evenly": [rare(stream) for stream in suite],
     }
     with_means = {name: [*scores, np.mean(scores)] for name, scores in rows.items()}
     print_table("accuracy, %", [*SUITE, "mean"], with_means)
