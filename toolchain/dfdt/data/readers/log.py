@@ -81,7 +81,11 @@ def _cleaned(block: Block, steps: list[Step], skipped: Skipped) -> Block:
 
 
 def _printable(line: str) -> str:
-    return _ESCAPE.sub("", line).strip(CONTROLS + " ")
+    """Between quotes, an escape is the user's text."""
+    first, last = line.find('"'), line.rfind('"') + 1
+    start = first if 0 <= first < last - 1 else 0  # a lone quote may end a cell of several lines
+    before, after = (_ESCAPE.sub("", part) for part in (line[:start], line[last:]))
+    return (before + line[start:last] + after).strip(CONTROLS + " ")
 
 
 def _most(lines: list[str], holds: Callable[[str], object]) -> bool:
