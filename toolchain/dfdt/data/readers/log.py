@@ -16,7 +16,8 @@ from dfdt.data.source import Source
 from dfdt.data.spelling import CONTROLS, TIMESTAMP, is_timestamp
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 1 << 16
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# A terminal's codes: any that open a line, and colours and erasures within it. Others are text.
+_ESCAPE = re.compile(r"^(?:\x1b\[[0-9;?]*[A-Za-z])+|\x1b\[[0-9;]*[mK]")
 _DELIMITER = re.compile(r"[,;|\t]")
 _MARKED_STAMP = re.compile(
     rf"(?:(?:\[(?:{TIMESTAMP}| *[\d.:,]+)\]|\((?:{TIMESTAMP})\)) *(?:->|:)?"
@@ -81,11 +82,7 @@ def _cleaned(block: Block, steps: list[Step], skipped: Skipped) -> Block:
 
 
 def _printable(line: str) -> str:
-    """Between quotes, an escape is the user's text."""
-    first, last = line.find('"'), line.rfind('"') + 1
-    start = first if 0 <= first < last - 1 else 0  # a lone quote may end a cell of several lines
-    before, after = (_ESCAPE.sub("", part) for part in (line[:start], line[last:]))
-    return (before + line[start:last] + after).strip(CONTROLS + " ")
+    return _ESCAPE.sub("", line).strip(CONTROLS + " ")
 
 
 def _most(lines: list[str], holds: Callable[[str], object]) -> bool:
