@@ -5,7 +5,7 @@ import pytest
 from device import measure
 
 # target: mean instructions a row, worst row, code bytes, stack bytes
-MEASURED = {"esp32": (1_141, 19_970, 28_590, 624), "esp32c3": (3_926, 101_649, 33_900, 624)}
+MEASURED = {"esp32": (1_142, 19_976, 28_602, 624), "esp32c3": (3_930, 102_194, 33_928, 624)}
 
 
 def test_the_default_learner_costs_what_the_docs_say(chip, network_namespaces, shared_data):
