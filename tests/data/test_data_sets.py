@@ -170,6 +170,14 @@ def test_a_very_wide_file(read, small_blocks):
     assert list(table.columns.values()) == rows.T.tolist()
 
 
+def test_a_very_wide_file_with_quotes_and_a_short_row(read):
+    text = "".join(f'"a,\n{n % 2}",' + "2.5," * 2100 + f'"{n % 2}"\n' for n in range(4))
+    table = read(text)
+    assert (table.columns["column_1"], table.labels) == (["a,\n0", "a,\n1"] * 2, ["0", "1"] * 2)
+    with pytest.raises(UserError, match="line 9: it has 2,001 cells"):
+        read(text + "2.5," * 2000 + "1\n")
+
+
 @pytest.mark.parametrize(
     ("text", "name"),
     [

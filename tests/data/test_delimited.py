@@ -207,3 +207,8 @@ def test_any_text_is_read_or_refused_with_a_message(read, pieces):
         assert read("".join(pieces)).rows <= pieces.count("\n") + 1
     except UserError as error:
         assert "data: " in str(error)
+
+
+def test_rows_with_and_without_a_last_delimiter_keep_their_order(read, small_blocks):
+    table = read(HEADER + BODY.replace("ok\n", "ok,\n") * 200)
+    assert (table.columns["level"], table.labels) == (COLUMNS["level"] * 200, LABELS * 200)

@@ -107,6 +107,14 @@ def test_sparse_arff_leaves_out_zeros_and_first_categories(read):
     assert table.labels == ["fault", "ok", "ok"]
 
 
+def test_arff_with_spaces_for_commas_and_escapes(read):
+    text = (
+        "@relation r\n@attribute 'x %' real\n@attribute y {'a,\\nb' c}\n@data\n5 c\n6\t'a,\\nb'\n"
+    )
+    table = read(text)
+    assert (table.columns, table.labels) == ({"x %": [5, 6]}, ["c", "a,\nb"])
+
+
 def test_a_numeric_arff_label_is_a_quantity(read):
     text = "@relation r\n@attribute x real\n@attribute y integer\n@data\n5,1\n6,2\n"
     assert read(text).schema.task == "regress"

@@ -54,6 +54,8 @@ SAME = {
     "stamped header": "07:59:59.000 -> " + HEADER + log("{t}.000 -> " + ROW),
     "status": HEADER + log(between="WiFi lost, retrying\n"),
     "status as wide as a row": HEADER + log(between="link down, retry soon, please wait\n"),
+    "status with a number": HEADER + log(between="heap, 2000\n"),
+    "control bytes in cells": HEADER + log(between="1.25,5\x010.00,run\n1.25,50.00,r\x02n\n"),
     "noise": (HEADER + log(between="1.\xfe5,50.00,run\n\xff\xfe\n")).encode("latin-1"),
     "cut by a reset": HEADER + log(between="1.25,4" + BOOT),
     "begun within a row": "1.20,run\n" + log(),
@@ -86,6 +88,7 @@ def test_a_last_number_is_cut_only_if_the_line_never_ended(read):
     [
         (HEADER + log(between="sensor busy\n" * 30), "30 lines.*too many"),
         (HEADER + log(between="ERR,ERR,run\n"), "line 42, column 'amps'"),
+        (HEADER + log(between="1.52.5,run\n"), "line 42: it has 2 cells"),
         (HEADER + log(between="1.5,run\n"), "line 42: it has 2 cells"),
         (log("a:{a},r:{r}", between="a:oops,r:1\n"), "line 41, column 'a'"),
         (log("a:{a},r:{r}", between="a:1,r:2,z:3\n"), "line 41: it has 'a', 'r', 'z'"),

@@ -12,7 +12,7 @@ from dfdt.data.hints import Hints
 from dfdt.data.members import Member, blaming, find_members
 from dfdt.data.name_labels import FROM_FILE, FROM_FOLDER, Naming, choose_naming, label_column
 from dfdt.data.readers.edge_impulse import rate_of_csv
-from dfdt.data.source import Chunk, NumberTypes, Source
+from dfdt.data.source import Chunk, NumberTypes, Source, as_arrow
 from dfdt.errors import UserError
 from dfdt.inputs import DataPaths
 from dfdt.text import counted, listing, quoted
@@ -113,7 +113,8 @@ class Joined:
             rows += len(chunk.lines)
             columns = [chunk.columns[at] for at in order] if order else chunk.columns
             if self._naming:
-                columns = [*columns, pa.repeat(self._naming.labels[file], len(chunk.lines))]
+                label = as_arrow([self._naming.labels[file]])[0]
+                columns = [*columns, pa.repeat(label, len(chunk.lines))]
             yield chunk._replace(columns=columns)
         if not rows:
             source.notes.append("It has no rows.")

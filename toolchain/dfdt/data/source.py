@@ -21,8 +21,7 @@ class Chunk(NamedTuple):
 
     @classmethod
     def from_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Self:
-        columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-        return cls(columns, np.array(lines, int))
+        return cls(list(map(as_arrow, zip(*rows, strict=True))), np.array(lines, int))
 
 
 @dataclass
@@ -44,8 +43,17 @@ class Source:
 
 
 def as_numpy(array: pa.Array) -> NDArray[Any]:
-    """Nulls become NaN. Arrow's own conversion imports pandas, so it is a last resort."""
-    return np.asarray(array) if array.null_count else np.from_dlpack(array)
+    """Nulls become NaN. Arrow's own `to_numpy` imports pandas."""
+    if not array.null_count:
+        return np.from_dlpack(array)
+    return np.asarray(pa.RecordBatch.from_arrays([array], [""]).to_tensor(null_to_nan=True))[:, 0]
+
+
+def as_arrow(texts: Iterable[str]) -> pa.Array:
+    """`pa.array` imports pandas too, which takes longer than reading most files."""
+    cells = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, cells)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(cells), *map(pa.py_buffer, (ends, b"".join(cells))))
 
 
 def placeholder(index: int) -> str:

@@ -16,6 +16,7 @@ CONTROLS = "".join(chr(code) for code in [*range(32), 127] if chr(code) not in "
 _WORDS = {"true": 1.0, "false": 0.0} | {
     sign + word: math.inf for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _QUANTITY = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>[$€£¥]?) ?(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '][0-9])*)"
     r"(?P<exponent>e[-+]?[0-9]+)? ?(?P<unit>(?:[^\W\d_]|[%°$€£¥])\D{0,7}(?:(?<=[ms])[23])?)?",
@@ -57,6 +58,8 @@ def is_timestamp(cell: str) -> bool:
 
 def number_in(cell: str, decimal: str | None = ".") -> Number | None:
     """The number in a cell such as 1e-3, "1 234,5" or "21.5 °C", if it holds one."""
+    if decimal == "." and _PLAIN.fullmatch(cell):
+        return Number(float(cell))
     if cell.lower() in _WORDS:
         return Number(_WORDS[cell.lower()])
     if re.fullmatch("0[xX][0-9a-fA-F]{1,16}", cell):

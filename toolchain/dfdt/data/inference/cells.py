@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dfdt.data.source import Source, as_numpy
+from dfdt.data.source import Source, as_arrow, as_numpy
 from dfdt.data.spelling import NO_NAME, NO_NUMBER, Number, category_name, number_in, tidy
 from dfdt.errors import UserError
 from dfdt.text import quoted
@@ -74,8 +74,8 @@ class Cells:
         opening = {tidy(text) for text in self._array[:_GLANCE].to_pylist()} - self.style.no_number
         if not all(map(number_in, opening)):
             return None
-        texts = pc.ascii_trim_whitespace(self._array)
-        present = pc.if_else(pc.is_in(texts, pa.array(self.style.no_number)), None, texts)
+        texts, nan = pc.ascii_trim_whitespace(self._array), as_arrow(["nan"])[0]
+        present = pc.if_else(pc.is_in(texts, as_arrow(self.style.no_number)), nan, texts)
         if self.style.decimal != "." and pc.any(pc.match_substring(present, ".")).as_py():
             return None
         if self.style.decimal == ",":

@@ -37,7 +37,7 @@ class Numbers:
         self._kind = kind
         self._is_label = is_label
         self._only_flags = kind is not Kind.NUMERIC
-        self._flag_values: set[int] = set()
+        self._flag_values: tuple[int, ...] = ()
 
     @property
     def kind(self) -> Kind:
@@ -61,8 +61,8 @@ class Numbers:
     def _as_flags(self, values: Values, cells: Cells) -> Values:
         others = ((values > 0) | (values < 0)) & (values != 1)  # NaN is neither
         if not others.any():
-            unseen = {0, 1} - self._flag_values
-            self._flag_values |= {value for value in unseen if (values == value).any()}
+            seen = self._flag_values
+            self._flag_values = tuple(n for n in (0, 1) if n in seen or (values == n).any())
             return values
         if self._kind is None:
             self._only_flags = False

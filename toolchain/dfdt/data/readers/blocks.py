@@ -1,15 +1,11 @@
-"""Text in blocks of whole lines, and the fast way to split a block into cells."""
+"""Text in blocks of whole lines."""
 
-from collections.abc import Collection, Iterator
+import io
+import re
+from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-
-from dfdt.data.readers.wide import WIDE, split_wide
-from dfdt.data.source import Chunk, NumberTypes, fault_at
-from dfdt.data.spelling import NO_NUMBER
+from dfdt.data.source import fault_at
 from dfdt.errors import UserError
 
 BLOCK_CHARACTERS = 1 << 20
@@ -23,7 +19,7 @@ class Block(NamedTuple):
     text: str  # ends with a line break
     first_line: int
     line_count: int
-    is_cut: bool = False  # the input ended in its last line, before any line break
+    cut_line: int | None = None  # its last, if the input ended there before any line break
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         return enumerate(self.text.split("\n")[:-1], self.first_line)
@@ -31,7 +27,15 @@ class Block(NamedTuple):
     def from_line(self, line: int) -> "Block":
         skipped = min(max(line - self.first_line, 0), self.line_count)
         text = self.text.split("\n", skipped)[-1]
-        return Block(text, self.first_line + skipped, self.line_count - skipped, self.is_cut)
+        return Block(text, self.first_line + skipped, self.line_count - skipped, self.cut_line)
+
+    def opening(self, lines: int) -> "Block":
+        """As far as so many lines that are not blank."""
+        found = re.match(rf"(?:[\s,;|]*+.*\n){{,{lines}}}", self.text)
+        text = found[0] if found else ""
+        if text.count('"') % 2:
+            text += _rest_of_quoted_cell(io.StringIO(self.text[len(text) :]))
+        return Block(text, self.first_line, text.count("\n"))
 
 
 def read_blocks(stream: TextIO) -> Iterator[Block]:
@@ -46,7 +50,8 @@ def read_blocks(stream: TextIO) -> Iterator[Block]:
             text += _rest_of_quoted_cell(stream)
         if is_cut := not text.endswith("\n"):
             text += "\n"
-        block = Block(text, line, text.count("\n"), is_cut)
+        count = text.count("\n")
+        block = Block(text, line, count, line + count - 1 if is_cut else None)
         blank_lines += _fewest_blank_lines(block)
         if blank_lines > MAX_BLANK_LINES:
             raise UserError(f"it has over {MAX_BLANK_LINES:,} blank lines. Delete them.")
@@ -73,46 +78,3 @@ def _rest_of_quoted_cell(stream: TextIO) -> str:
         if line.count('"') % 2:
             break
     return "".join(lines)
-
-
-class RegularLines(NamedTuple):
-    """Splits blocks in which every line is one row of `width` cells, as nearly all blocks are."""
-
-    width: int
-    delimiter: str
-    decimal: str | None
-    missing: Collection[str]
-
-    def split(self, block: Block, numeric: NumberTypes) -> Chunk | None:
-        """None if the block is irregular. Cells stay text if a number is not plainly written."""
-        lines = block.first_line + np.arange(block.line_count)
-        if self.width > WIDE and '"' not in block.text:
-            plain = dict(numeric) if self.decimal == "." else {}
-            cells = split_wide(block.text, self.width, self.delimiter, plain)
-            return Chunk(cells, lines) if cells else None
-        data = block.text.encode(errors="surrogateescape")  # Arrow refuses what is not text
-        table = self._parse(data, numeric) if numeric and self.decimal else None
-        if table is None:
-            table = self._parse(data, {})
-        if table is None or table.num_rows != block.line_count:
-            return None
-        columns = [column.chunk(0) for column in table.combine_chunks().columns]
-        return Chunk(columns, lines)
-
-    def _parse(self, data: bytes, numeric: NumberTypes) -> pa.Table | None:
-        types = {str(i): numeric.get(i, pa.string()) for i in range(self.width)}
-        try:
-            return pyarrow.csv.read_csv(
-                pa.py_buffer(data),
-                pyarrow.csv.ReadOptions(
-                    column_names=list(types), use_threads=False, block_size=len(data) + 1
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(
-                    column_types=types,
-                    null_values=[*NO_NUMBER, *self.missing],
-                    decimal_point=self.decimal or ".",
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None

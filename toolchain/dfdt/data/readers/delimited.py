@@ -11,46 +11,39 @@ from numpy.typing import NDArray
 
 from dfdt.data.hints import Hints
 from dfdt.data.readers.ahead import map_ahead
-from dfdt.data.readers.blocks import Block, RegularLines
-from dfdt.data.readers.headings import Profile
-from dfdt.data.readers.layout import Layout, find_layout, split_rows
-from dfdt.data.readers.skipped import Skipped
-from dfdt.data.readers.wide import WIDE
+from dfdt.data.readers.blocks import Block
+from dfdt.data.readers.layout import Layout, find_layout
+from dfdt.data.readers.parser import WIDE, Row, in_quotes
+from dfdt.data.readers.strays import NOISE, Skipped, has_noise, is_cut_short, is_garbled, is_message
 from dfdt.data.source import Chunk, NumberTypes, Source, as_numpy, fault_at
+from dfdt.data.spelling import CONTROLS
 from dfdt.text import counted
 
 _TOTALS = re.compile(r'[\s",;|]*(grand )?(totals?|sum):?"? *[,;|\t]', re.IGNORECASE)
 
 
-def read_delimited(
-    head: Block, rest: Iterator[Block], hints: Hints, skipped: Skipped | None = None
-) -> Source:
-    skipped = skipped or Skipped()
+def read_delimited(head: Block, rest: Iterator[Block], hints: Hints, skipped: Skipped) -> Source:
     layout = find_layout(head, hints)
-    regular = RegularLines(layout.width, layout.delimiter, layout.decimal, hints.missing)
     blocks = _without_totals(head.from_line(layout.first_line), rest, layout.notes)
     if layout.header:
         blocks = _without_repeats(layout.header, blocks, layout.notes)
 
     def chunks(numeric: NumberTypes) -> Iterator[Chunk]:
         def split(block: Block) -> tuple[Block, Chunk | None]:
-            plain = _is_plainly_quoted(block, layout) and not block.is_cut
-            return block, regular.split(block, numeric) if plain else None
+            if block.cut_line or has_noise(block.text):
+                return block, None
+            chunk = layout.parser.split_plain(block, layout.width, numeric)
+            return block, chunk if chunk and not _doubtful(chunk, layout).any() else None
 
-        rows, named = 0, len(layout.names)
+        rows = 0
         each = map if layout.width > WIDE else map_ahead  # wide blocks are too big to keep ahead
-        for block, chunk in each(split, _last_line_apart(blocks)):
-            if (
-                not chunk
-                or not _fills_named_columns(chunk, named)
-                or _may_hold_messages(chunk, layout.profile)
-            ):
-                chunk = _split_with_care(block, layout, skipped)
-            rows += len(chunk.lines)
-            yield Chunk(chunk.columns[:named], chunk.lines)
+        for block, plain in each(split, blocks):
+            columns, lines = plain or _sifted(block, layout, numeric, skipped)
+            rows += len(lines)
+            yield Chunk(columns[: len(layout.names)], lines)
         layout.notes.extend(skipped.notes(rows))
 
-    return Source(layout.names, chunks, layout.notes, bool(layout.header), layout.decimal)
+    return Source(layout.names, chunks, layout.notes, bool(layout.header), layout.parser.decimal)
 
 
 def _without_totals(first: Block, rest: Iterator[Block], notes: list[str]) -> Iterator[Block]:
@@ -78,27 +71,20 @@ def _without_repeats(header: str, blocks: Iterator[Block], notes: list[str]) -> 
         yield block
 
 
-def _is_plainly_quoted(block: Block, layout: Layout) -> bool:
-    """Arrow would keep quotes that follow a space, and would accept one that is never closed."""
-    text = block.text
-    if '"' not in text:
-        return True
-    padded = layout.delimiter + ' "' in text or '\n "' in text or text.startswith(' "')
-    return not padded and text.count('"') % 2 == 0
-
-
-def _fills_named_columns(chunk: Chunk, named: int) -> bool:
-    """Whether no row is blank, and no cell lies beyond the header."""
-    if len(chunk.columns) < named or not all(
-        _blank(cells).all() for cells in chunk.columns[named:]
-    ):
-        return False
-    blank_rows = np.ones(len(chunk.lines), bool)
+def _doubtful(chunk: Chunk, layout: Layout) -> NDArray[np.bool_]:
+    """Rows that are blank, have a cell beyond the header, or a word for their first value."""
+    doubtful = np.ones(len(chunk.lines), bool)
     for cells in chunk.columns:
-        blank_rows &= _blank(cells)
-        if not blank_rows.any():
-            return True
-    return False
+        if not (doubtful := doubtful & _blank(cells)).any():
+            break
+    for cells in chunk.columns[len(layout.names) :]:
+        doubtful |= ~_blank(cells)
+    for cells in (chunk.columns[at] for at in sorted(layout.profile.of_values)[:1]):
+        if pa.types.is_string(cells.type):
+            worded = pc.indices_nonzero(pc.match_substring_regex(cells, r"^\s*[^-+.\d\s]"))
+            words = cells.take(worded).to_pylist()
+            doubtful[as_numpy(worded)] |= np.fromiter(map(layout.profile.is_stray, words), bool)
+    return doubtful
 
 
 def _blank(cells: pa.Array) -> NDArray[np.bool_]:
@@ -107,44 +93,38 @@ def _blank(cells: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(np.isnan(as_numpy(cells)))
 
 
-def _may_hold_messages(chunk: Chunk, profile: Profile) -> bool:
-    at = profile.first_of_values
-    if at is None or not pa.types.is_string(chunk.columns[at].type):
-        return False
-    odd = pc.match_substring_regex(chunk.columns[at], r"^\s*[^-+.\d\s]|[\x00-\x08\x{fffd}]")
-    return any(map(profile.is_stray, chunk.columns[at].filter(odd).unique().to_pylist()))
+def _sifted(block: Block, layout: Layout, numeric: NumberTypes, skipped: Skipped) -> Chunk:
+    """Each odd line is dropped or brought to the table's width, and then the block is split."""
+    parser, width = layout.parser, layout.width
+    records = parser.records(block)
+    chunk, ragged = parser.split(records, width, numeric)
+    odd = {*ragged, *(chunk.lines[_doubtful(chunk, layout)].tolist() if chunk.columns else ())}
+    if has_noise(block.text):
+        odd |= {line for line, text in records.items() if NOISE.search(text.strip(CONTROLS))}
+    odd |= {block.cut_line} & records.keys()
+    if not odd:
+        return chunk
+    for row in parser.rows({line: records.pop(line) for line in sorted(odd)}):
+        if _is_row(row, layout, row.line == block.cut_line, skipped):
+            cells = map(in_quotes, [*row.cells, *[""] * width][:width])
+            records[row.line] = parser.delimiter.join(cells)
+    return parser.split(dict(sorted(records.items())), width, numeric)[0]
 
 
-def _split_with_care(block: Block, layout: Layout, skipped: Skipped) -> Chunk:
-    named, profile = len(layout.names), layout.profile
-    rows, lines = [], []
-    for line, next_line, cells in split_rows(block, layout.delimiter):
-        is_whole = len(cells) >= named and not any(cells[named + layout.has_comments :])
-        is_last = block.is_cut and next_line == block.first_line + block.line_count
-        if is_last and (len(cells) < named or profile.is_cut_short(cells[-1], len(cells) - 1)):
-            skipped.add(line, is_explained=True)
-        elif not is_whole and cells[0].startswith("#"):
-            continue
-        elif profile.is_garbled(cells) or (
-            profile.is_wide_message(cells) if is_whole else profile.is_message(cells)
-        ):
-            skipped.add(line, "".join(cells))
-        elif is_whole:
-            rows.append(cells[:named])
-            lines.append(line)
-        else:
-            counts = f"{counted(len(cells), 'cell')} for {counted(named, 'column')}"
-            remedy = f"Mend or delete the line; a cell with {layout.delimiter!r} needs quotes."
-            raise fault_at(line, f"it has {counts}. {remedy}")
-    return Chunk.from_rows(rows, lines)
-
-
-def _last_line_apart(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Only a line that may be cut short needs care, and not all of its block."""
-    for block in blocks:
-        if block.is_cut and block.line_count > 1 and '"' not in block.text:
-            last = block.from_line(block.first_line + block.line_count - 1)
-            yield Block(block.text.removesuffix(last.text), block.first_line, block.line_count - 1)
-            yield last
-        else:
-            yield block
+def _is_row(row: Row, layout: Layout, is_cut: bool, skipped: Skipped) -> bool:
+    named, profile, cells = len(layout.names), layout.profile, row.cells
+    is_whole = len(cells) >= named and not any(cells[named + layout.has_comments :])
+    if is_cut and (len(cells) < named or is_cut_short(cells, profile)):
+        skipped.add(row.line, is_explained=True)
+    elif not is_whole and cells[0].startswith("#"):
+        pass
+    elif is_garbled(cells, profile) or is_message(cells, profile, is_whole):
+        skipped.add(row.line, row.text)
+    elif is_whole:
+        row.text.encode()  # in a row, bytes that are not text stop the command
+        return True
+    else:
+        counts = f"{counted(len(cells), 'cell')} for {counted(named, 'column')}"
+        remedy = f"Mend or delete the line; a cell with {layout.parser.delimiter!r} needs quotes."
+        raise fault_at(row.line, f"it has {counts}. {remedy}")
+    return False

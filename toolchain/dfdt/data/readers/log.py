@@ -11,7 +11,7 @@ from dfdt.data.hints import Hints
 from dfdt.data.readers.blocks import Block
 from dfdt.data.readers.delimited import read_delimited
 from dfdt.data.readers.plotter import find_plotter
-from dfdt.data.readers.skipped import Skipped
+from dfdt.data.readers.strays import Skipped
 from dfdt.data.source import Source
 from dfdt.data.spelling import CONTROLS, TIMESTAMP, is_timestamp
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dfdt.data.readers.blocks import Block
-from dfdt.data.readers.skipped import Skipped
+from dfdt.data.readers.strays import Skipped
 from dfdt.data.source import fault_at, placeholder
 from dfdt.data.spelling import number_in
 from dfdt.text import listing
@@ -52,7 +52,7 @@ class Plotter(NamedTuple):
         readings = _readings(line, self.delimiter)
         if readings.keys() == set(self.names):
             return self.delimiter.join(readings[name] for name in self.names)
-        is_cut = number == 1 or (block.is_cut and number == block.first_line + block.line_count - 1)
+        is_cut = number in (1, block.cut_line)
         if not is_cut and any(number_in(readings[n]) for n in _named(readings) if n in self.names):
             raise fault_at(
                 number,

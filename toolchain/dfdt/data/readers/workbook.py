@@ -35,7 +35,7 @@ def sheet_as_csv(stream: IO[bytes]) -> io.StringIO:
             f"it has several sheets: {listing(sheets)}. Save each that holds data as a file of "
             "its own, and give those."
         )
-    rows, text = next(iter(sheets.values()), []), io.StringIO()
+    rows, text = next(iter(sheets.values()), []), io.StringIO(newline=None)
     width = max(map(len, rows), default=0)
     _limit(width * len(rows))
     csv.writer(text, lineterminator="\n").writerows(
