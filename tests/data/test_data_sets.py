@@ -42,6 +42,7 @@ def impulse(values, interval=8):
         ("run/01.csv walk/01.csv walk/02.csv", "run walk walk"),
         ("run.01.csv walk.01.csv walk.x7.csv", "run walk walk"),
         ("run_1.txt walk(2).csv walk-2026-01-02T10.csv", "run walk walk"),
+        ({"run copy 2.csv": AXES, "walk - Copy.csv": AXES}, "run walk"),
         ("fan1.01.csv fan2.01.csv", "fan1 fan2"),
         ("0/log.csv 1/log.csv", "0 1"),
         ("s1/run.csv s1/walk.csv s2/run.csv", "run walk run"),
@@ -146,6 +147,13 @@ def test_edge_impulse_json(read, folder):
         assert table.sample_rate == 125
     with pytest.raises(UserError, match="100 samples a second"):
         read(folder({"up.3.json": impulse([[1, 2]], 10)}), has_samples=True)
+
+
+def test_a_lone_edge_impulse_csv_keeps_its_last_sensor(read, folder):
+    path = folder({"wave.7.csv": "timestamp,gX,gY,gZ\n0,1,2,3\n8,4,5,6\n16,7,8,9\n"}) / "wave.7.csv"
+    table = read(path)
+    assert (list(table.columns), table.labels) == (["gX", "gY", "gZ"], ["wave"] * 3)
+    assert read(path, label="gZ").labels == ["3", "6", "9"]
 
 
 def test_a_workbook(read, tmp_path):

@@ -234,6 +234,7 @@ def test_an_id_or_a_clock_is_the_label_only_if_it_is_named(read, small_blocks, n
         ([0] * 3000 + [1], None),
         ([20, 21, 22, "ERR"] * 9, "holds 'ERR' among numbers"),
         ([f"T:{20 + n}" for n in range(9)] * 9, "such as 'T:20' are readings"),
+        ([f"X{n}" for n in range(30)] * 2, "such as 'X0' are readings"),
         ([f"pump{n}" for n in range(9)] * 9, None),
     ],
 )
@@ -254,7 +255,9 @@ def test_a_reading_after_a_terminals_time_is_kept(read):
     assert table.columns["a"] == [n + 0.5 for n in range(60)]
 
 
-@pytest.mark.parametrize("name", ["millis", "uptime_ms", "Elapsed (s)", "packet_no", "counter"])
+@pytest.mark.parametrize(
+    "name", ["millis", "uptime_ms", "Elapsed (s)", "packet_no", "count", "stamp", "counter"]
+)
 def test_a_clock_that_restarts_is_no_feature(read, name):
     assert name not in read(with_feature(name, [*range(5, 500, 5)] * 2)).kinds
 

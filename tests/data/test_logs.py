@@ -37,6 +37,13 @@ SAME = {
             *(ROW + end for end in [";", ",;", "#", "\0", "\x03"]),
             "\x1b[32m" + ROW + "\x1b[0m",
             *(stamp + ROW for stamp in ["({t}) ", "{t}:120 -> ", "{t}\t", "{t} | "]),
+            *(stamp + ROW for stamp in ["{ms}: ", "{ms} ms: ", "[{ms} ms] ", "millis:{ms},"]),
+            *(stamp + ROW for stamp in ["DATA: ", "[{ms}][I][main.cpp:7] loop(): ", "<inf> m: "]),
+            *(stamp + ROW for stamp in ["{t}:120,", "2025/1/3 (Friday) 8:0:5,", "{ms}\t"]),
+            "/*" + ROW + "*/",
+            "{ms}: amps={a} rpm={r} mode={m}",
+            "Amps: {a} m/s^2  Motor speed: {r} *C  Mode: {m}",
+            '{t}.120 -> {{"amps": {a}, "rpm": {r}, "mode": "{m}"}}',
             "\x02" + ROW,
             "<" + ROW + ">",
             "{t} -> {a} {r} {m}",
@@ -51,6 +58,9 @@ SAME = {
     "boot first": BOOT + log(),
     "boot and header": BOOT + HEADER + log(between=BOOT + HEADER),
     "boot in a plot": BOOT + log("a:{a},r:{r},m:{m}", between=BOOT + "Ready\n"),
+    "boot in JSON": BOOT + log('{{"a":{a},"r":{r},"m":"{m}"}}', between="Ready\n") + '{"a":1',
+    "monitor's banner": "--- Available filters: colorize, debug, time\n" + log(),
+    "cut by PuTTY": log(between="1.25,4=~=~=~=~= PuTTY log 2025.01.31 08:00:00 =~=~=~=~=\n"),
     "stamped header": "07:59:59.000 -> " + HEADER + log("{t}.000 -> " + ROW),
     "status": HEADER + log(between="WiFi lost, retrying\n"),
     "status as wide as a row": HEADER + log(between="link down, retry soon, please wait\n"),
@@ -78,6 +88,11 @@ def test_skipped_lines_are_counted_and_placed(read):
     assert "2 lines that are not whole rows: lines 42, 43" in notes
 
 
+def test_a_reading_after_a_date_and_a_time_is_no_year(read):
+    text = "".join(f"2025-01-31 08:00:00 {2040 + n % 7},{n % 2}\n" for n in range(30))
+    assert read(text).columns == {"column_1": [2040 + n % 7 for n in range(30)]}
+
+
 def test_a_last_number_is_cut_only_if_the_line_never_ended(read):
     text = "amps,rpm\n" + log("{a:.2f},{r:.2f}")
     assert [read(text + end).rows for end in ("1.00,4", "1.00,4\n", "1.00,4.25")] == [80, 81, 81]
@@ -95,6 +110,14 @@ def test_a_last_number_is_cut_only_if_the_line_never_ended(read):
         (log("amps: {a}\nrpm: {r}"), "one line|only one column"),
         (log("I ({ms}) one: {a},{r}\nI ({ms}) two: {r},{a}"), "too many"),
         (log("{t} [RX] - " + ROW), "column 'column_1' has cells such as"),
+        (log(">amps:{a}\n>rpm:{r}"), "'amps', 'rpm', as Teleplot's do"),
+        (log("[{r}] " + ROW), "column 'column_1' has cells such as"),
+        (log("run: {a},{r}", between="stall: 1,2\n" * 12), "line 41: it has 'stall'"),
+        (log("run:{a},{r}", between="stall:1,2\n"), "line 41: it has 'stall'"),
+        (log("X{a},{r},{m}"), "'X1.04', with a number after 'X'"),
+        (log("{a} (peak hold),{r},{m}"), "with a number and more"),
+        (log("{a},X{r}") * 2, "column 'column_2' has cells such as.*--task classify"),
+        ("amps,rpm,mode,start,step\n" + log(), "line 1: the header has 5 names for 3"),
         (log("b'" + ROW), "column 'column_1' has cells such as"),
         (log("{a},{r},{ms}"), "last column.*a clock"),
         ("amps,mode\n" + log(), "line 1: the header has 2 names for 3"),

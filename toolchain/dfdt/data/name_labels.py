@@ -17,7 +17,9 @@ FROM_FILE, FROM_FOLDER = "@file", "@folder"
 """What --label takes in place of a column."""
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 _LABEL_NAME = re.compile(r"target|activity|gesture", re.IGNORECASE)
-_ENDINGS = re.compile(r"(\.[a-z]\w{1,6})?(\.(gz|bz2|xz|zst|lz4|zip))?$", re.IGNORECASE)
+_ENDINGS = re.compile(
+    r"(( -)? copy( \(?\d+\)?)?)?(\.[a-z]\w{1,6})?(\.(gz|bz2|xz|zst|lz4|zip))?$", re.IGNORECASE
+)
 _NUMBERING = re.compile(r"^\d[-_ \d]*[-_ ]|(?<![-_ (\d])[-_ (]*\d([-_ ()\d]|(?<=\d)T)*$")
 _CODES = set(range(-1, 10))
 

@@ -19,7 +19,7 @@ _WORDS = {"true": 1.0, "false": 0.0} | {
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _QUANTITY = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>[$€£¥]?) ?(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '][0-9])*)"
-    r"(?P<exponent>e[-+]?[0-9]+)? ?(?P<unit>(?:[^\W\d_]|[%°$€£¥])\D{0,7}(?:(?<=[ms])[23])?)?",
+    r"(?P<exponent>e[-+]?[0-9]+)? ?(?P<unit>(?:[^\W\d_]|[%°*$€£¥])\D{0,7}(?:(?<=[ms^])[23])?)?",
     re.IGNORECASE,
 )
 _ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^(.*\d)-$")
@@ -30,17 +30,20 @@ _DIGITS_WITH_MARK = {
 }
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _DATE = (
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{8}(?=[T _]\d)"
     rf"|\d\d?\.?[-/ ]?{_MONTH}[-/ ]?(?:\d\d){{1,2}}|{_MONTH} +\d\d?,?(?: \d{{4}}|(?= \d\d:)))"
 )
-_CLOCK = r"(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|(?-i:[A-Z]{1,3}T)|[-+]\d\d:?(?:\d\d)?))?"
-TIMESTAMP = (
-    rf"{_DATE}(?:,?[T _-]\d\d?(?:[:.-]?\d\d){{1,2}}{_CLOCK}(?: \d{{4}})?)?"
-    rf"|\d\d?(?::\d\d){{1,2}}{_CLOCK}"
+_CLOCK = (
+    r"(?:\d\d?:\d\d?:\d\d?(?::\d{3,})?|\d\d?:\d\d|(?<=[T _-])\d\d?(?:[.-]?\d\d){1,2})(?:[.,]\d+)?"
+    r"(?: ?[ap]m)?(?: ?(?:z|utc|gmt|(?-i:[A-Z]{1,3}T)|[-+]\d\d:?(?:\d\d)?))?"
 )
-_TIMESTAMP = re.compile(TIMESTAMP, re.IGNORECASE)
+# Only ctime's form, which has a weekday, ends with the year. Elsewhere that may be a reading.
+TIMESTAMP = (
+    rf"(?:(?P<weekday>{_WEEKDAY},? )?{_DATE}(?: \({_WEEKDAY}\))?"
+    rf"(?:,?[T _-]{_CLOCK}(?(weekday)(?: \d{{4}})?))?|(?=\d\d?:){_CLOCK})"
+)
 
 
 class Number(NamedTuple):
@@ -53,7 +56,7 @@ def tidy(cell: str) -> str:
 
 
 def is_timestamp(cell: str) -> bool:
-    return bool(_TIMESTAMP.fullmatch(cell))
+    return bool(re.search(r"\d", cell) and re.fullmatch(TIMESTAMP, cell, re.IGNORECASE))
 
 
 def number_in(cell: str, decimal: str | None = ".") -> Number | None:

@@ -1,6 +1,5 @@
 """A feature's column, and what kind of feature its cells make it."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from dfdt.data.inference.buried import FEW, doubts_of, refuse_buried_readings
 from dfdt.data.inference.cells import Cells, Values
 from dfdt.data.inference.identifiers import TIMESTAMP, Identifier
 from dfdt.data.inference.nominal import KnownNames, NewNames, lookalike_notes
@@ -15,13 +15,7 @@ from dfdt.data.inference.numeric import Numbers, not_a_number, usual_unit
 from dfdt.data.spelling import NO_NUMBER, is_timestamp, number_in
 from dfdt.errors import UserError
 from dfdt.schema import MAX_CATEGORIES, Feature, Kind
-from dfdt.text import listing, quoted
-
-FEW = 20  # so many distinct values can be codes
-_FEWEST_READINGS = 4
-# A number that shares its cell with a name or with another number.
-_BURIED_READING = re.compile(r"([|;:=>]|(?<=\d)[ /](?=-?\d+\.\d)) ?-?\d+(\.\d+)?[^\d.]{0,5}$")
-_ENDS_IN_READING = re.compile(r"([ '(\[<](?=-?\d+\.\d)|[)\]] ?| - )-?\d+(\.\d+)?$")
+from dfdt.text import quoted
 
 
 class FinishedColumn(NamedTuple):
@@ -95,45 +89,17 @@ class Column:
             return None
         if self._fault_if_numeric and len(counts) > FEW and are_numbers(counts):
             raise self._fault_if_numeric
-        self._refuse_buried_readings(counts)
+        refuse_buried_readings(self.name, counts, "give the column to --nominal or --ignore")
         return self._identifier.judge_names(counts)
-
-    def _refuse_buried_readings(self, counts: Counter[str]) -> None:
-        found = [match for name in counts if (match := _BURIED_READING.search(name))]
-        if len(counts) > FEW and 2 * len(found) < len(counts):
-            found = [match for name in counts if (match := _ENDS_IN_READING.search(name))]
-        vary = len(found) > FEW or (len(found) >= _FEWEST_READINGS and all(m[2] for m in found))
-        if vary and len(found) > 0.9 * len(counts):
-            raise UserError(
-                f"column {quoted(self.name)} has cells such as {quoted(found[0].string)}, with a "
-                f"number after {found[0][1]!r}. Give each reading a cell of its own, or give the "
-                "column to --nominal or --ignore."
-            )
-
-    def _doubts(self, counts: Counter[str]) -> list[str]:
-        """Signs that what was taken for text holds readings."""
-        if not self._identifier or len(counts) < _FEWEST_READINGS:
-            return []
-        if all(map(_BURIED_READING.search, counts)):
-            return [
-                f"{quoted(self.name)} is read as text. If cells such as "
-                f"{quoted(next(iter(counts)))} are readings, remove what precedes the number."
-            ]
-        words = [name for name in counts if not number_in(name)]
-        if 0 < 2 * len(words) < len(counts):
-            return [
-                f"{quoted(self.name)} is read as text, for it holds {listing(words)} among "
-                "numbers. If that means no value, give it to --missing."
-            ]
-        return []
 
     def finish(self) -> FinishedColumn:
         reader = self._reader or Numbers()
+        doubts = []
         if isinstance(reader, NewNames):
             self._left_out_as = self._judge_names(reader.counts)
+            doubts = doubts_of(self.name, reader.counts) if self._identifier else []
         elif self._identifier and self._reader:
             self._left_out_as = self._identifier.judge_numbers()
-        doubts = self._doubts(reader.counts) if isinstance(reader, NewNames) else []
         if reason := self._left_out_as:
             option = "--numeric" if isinstance(self._reader, Numbers) else "--nominal"
             note = f"Left out {quoted(self.name)}: {reason} ({option} keeps it)."

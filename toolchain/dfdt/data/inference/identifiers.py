@@ -20,7 +20,8 @@ UNIQUE = "an id or free text, since its values hardly repeat"
 _ID = re.compile(r"(?i:(.*[_ .])?id|unnamed: 0|__index_level_\d+__)|.*[a-z]I[Dd]")
 _COUNTER = re.compile(
     r"(row|sample|record|line|packet|frame|entry|reading|scan|seq|sequence|loop)"
-    r"[_ .]?(no\.?|nr|num|number|index|idx|count|counter|#)?|index|idx|no\.?|nr\.?|#|counter|cnt",
+    r"[_ .]?(no\.?|nr|num|number|index|idx|count|counter|#)?"
+    r"|index|idx|no\.?|nr\.?|#|count(er)?|cnt",
     re.IGNORECASE,
 )
 _CLOCK_UNIT = r"([_ ]*[(\[]?(s|secs?|seconds|ms|msec|millis|us|µs|micros|ns|min|utc)[)\]]?)?"
@@ -29,8 +30,9 @@ _CALENDAR = re.compile(
     re.IGNORECASE,
 )
 _STOPWATCH = re.compile(
-    r"((up|run|elapsed|rel|relative|device|host|sample|log)?[_ ]?time|(\w+[_ ])?(elapsed|timestamp)"
-    r"|millis|micros|(milli|micro)?seconds|secs?|ms|ticks?|clock|x_value|t(?=[_ (\[]))"
+    r"((up|run|elapsed|rel|relative|device|host|sample|log)?[_ ]?time|(\w+[_ ])?elapsed"
+    r"|.*timestamp.*|stamp|time[_ ]since[_ ](start|boot).*"
+    r"|millis|micros|(milli|micro)?seconds|secs?|ms|ticks?|clock|x_value|x-axis|t(?=[_ (\[]))"
     + _CLOCK_UNIT,
     re.IGNORECASE,
 )

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dfdt.data.inference.buried import FEW, refuse_buried_readings
 from dfdt.data.inference.cells import Cells, Values
-from dfdt.data.inference.columns import FEW, are_numbers, are_timestamps
+from dfdt.data.inference.columns import are_numbers, are_timestamps
 from dfdt.data.inference.identifiers import Identifier, hardly_repeat
 from dfdt.data.inference.nominal import KnownNames, NewNames, lookalike_notes
 from dfdt.data.inference.numeric import Numbers
@@ -79,6 +80,8 @@ class Label:
                     raise self._fault_if_numeric
                 self._classes = None
                 return
+            if not are_numbers(counts):
+                refuse_buried_readings(self.name, counts, "use --task classify if they are classes")
             if hardly_repeat(counts):
                 raise UserError(
                     f"the values of the label {quoted(self.name)} hardly repeat, like ids. Name "

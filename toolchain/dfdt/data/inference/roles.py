@@ -67,7 +67,7 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
     if len(names) < 2 and hints.features is None and hints.task != "anomaly":
         raise UserError(
             "it has only one column, and a feature and a label take two. If there are more, name "
-            "what separates them with --delimiter."
+            "what separates them with --delimiter, or the lines above them with --skip-lines."
         )
     positions = _Positions(names)
     sides = _sides(hints, positions, names, is_for_model)

@@ -20,17 +20,17 @@ from dfdt.data.spelling import CONTROLS
 from dfdt.text import counted
 
 _TOTALS = re.compile(r'[\s",;|]*(grand )?(totals?|sum):?"? *[,;|\t]', re.IGNORECASE)
+_REPEATS = "Skipped lines that repeat the header."
 
 
 def read_delimited(head: Block, rest: Iterator[Block], hints: Hints, skipped: Skipped) -> Source:
     layout = find_layout(head, hints)
     blocks = _without_totals(head.from_line(layout.first_line), rest, layout.notes)
-    if layout.header:
-        blocks = _without_repeats(layout.header, blocks, layout.notes)
 
     def chunks(numeric: NumberTypes) -> Iterator[Chunk]:
         def split(block: Block) -> tuple[Block, Chunk | None]:
-            if block.cut_line or has_noise(block.text):
+            has_header = layout.header and layout.header in block.text
+            if has_header or block.cut_line or has_noise(block.text):
                 return block, None
             chunk = layout.parser.split_plain(block, layout.width, numeric)
             return block, chunk if chunk and not _doubtful(chunk, layout).any() else None
@@ -56,18 +56,6 @@ def _without_totals(first: Block, rest: Iterator[Block], notes: list[str]) -> It
                 text = above + newline
                 block = Block(text, block.first_line, text.count("\n"))
                 notes.append(f"Skipped line {block.first_line + block.line_count}: it is a total.")
-        yield block
-
-
-def _without_repeats(header: str, blocks: Iterator[Block], notes: list[str]) -> Iterator[Block]:
-    """A log repeats its header after a restart, and so do files that were joined."""
-    note = "Skipped lines that repeat the header."
-    for block in blocks:
-        if header in block.text:
-            text, repeats = re.subn(f"(?m)^{re.escape(header)}$", "", block.text)
-            block = block._replace(text=text)
-            if repeats and note not in notes:
-                notes.append(note)
         yield block
 
 
@@ -97,6 +85,10 @@ def _sifted(block: Block, layout: Layout, numeric: NumberTypes, skipped: Skipped
     """Each odd line is dropped or brought to the table's width, and then the block is split."""
     parser, width = layout.parser, layout.width
     records = parser.records(block)
+    # A log repeats its header after a restart, and so do files that were joined.
+    for line in [line for line, text in records.items() if text == layout.header]:
+        del records[line]
+        layout.notes.extend({_REPEATS} - {*layout.notes})
     chunk, ragged = parser.split(records, width, numeric)
     odd = {*ragged, *(chunk.lines[_doubtful(chunk, layout)].tolist() if chunk.columns else ())}
     if has_noise(block.text):

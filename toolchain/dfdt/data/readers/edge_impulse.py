@@ -52,6 +52,12 @@ def _checked(rows: list[list[str]], sensors: int) -> list[list[str]]:
     return rows
 
 
+def has_only_sensors(names: list[str]) -> bool:
+    """Whether a CSV's columns are an export's, such as timestamp, accX, accY and accZ."""
+    is_timed = names[:1] == ["timestamp"]
+    return is_timed and bool(re.search(r"(?i),([^,]+)x,\1y,\1z$", ",".join(["", *names[-3:]])))
+
+
 def rate_of_csv(path: Path, names: list[str], chunk: Chunk) -> float | None:
     """Its `timestamp` counts milliseconds from 0. Only an export's names tell it from others."""
     is_exported = path.parent.name in ("training", "testing") or path.name.count(".") > 1

@@ -19,8 +19,7 @@ from dfdt.data.hints import Hints
 from dfdt.data.readers.archives import data_entries, is_workbook, open_entry, refuse_bomb
 from dfdt.data.readers.arff import is_arff, read_arff
 from dfdt.data.readers.blocks import read_blocks
-from dfdt.data.readers.edge_impulse import is_edge_impulse, read_edge_impulse
-from dfdt.data.readers.jsonl import is_json, read_jsonl
+from dfdt.data.readers.edge_impulse import has_only_sensors, is_edge_impulse, read_edge_impulse
 from dfdt.data.readers.log import read_log
 from dfdt.data.readers.other_layouts import refuse_other_layouts
 from dfdt.data.readers.workbook import NOT_XLSX, sheet_as_csv
@@ -131,11 +130,10 @@ def _read(stream: io.BufferedReader, hints: Hints, stack: ExitStack) -> Source:
     head = next((block for block in blocks if block.text.strip()), None)
     if head is None:
         raise UserError("it is empty. Give a file with data in it.")
-    if is_arff(head) or is_json(head):
-        head.text.encode()  # only a log may have bytes that are not text
     refuse_other_layouts(head, hints)
     if is_edge_impulse(head):
         return read_edge_impulse(head, blocks)
     if is_arff(head):
         return read_arff(head, blocks, hints)
-    return read_jsonl(head, blocks) if is_json(head) else read_log(head, blocks, hints)
+    source = read_log(head, blocks, hints)
+    return replace(source, has_label=not has_only_sensors(source.names))

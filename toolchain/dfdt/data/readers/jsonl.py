@@ -7,48 +7,56 @@ from itertools import chain
 from typing import Any
 
 from dfdt.data.readers.blocks import Block
+from dfdt.data.readers.strays import Skipped
 from dfdt.data.source import Chunk, NumberTypes, Source, column_names, fault_at
 from dfdt.text import listing
 
 
-def is_json(head: Block) -> bool:
-    return bool(re.search(r'^\s*(\[\s*)?\{\s*"', head.text[:200], re.MULTILINE))
+def is_json(text: str) -> bool:
+    return bool(re.search(r'^ *(\[\s*)?\{\s*"(?!")', text[:2000], re.MULTILINE))
 
 
-def read_jsonl(head: Block, rest: Iterator[Block]) -> Source:
-    first = _records(head)
+def read_jsonl(head: Block, rest: Iterator[Block], skipped: Skipped) -> Source:
+    first, notes = _records(head, skipped), list[str]()
     # The fullest record gives the order, so that its last key is the default label.
-    fullest = max(first.values(), key=len)
+    fullest = max(first.values(), key=len, default={})
     keys = dict.fromkeys(key for record in first.values() for key in record if key not in fullest)
     keys |= dict.fromkeys(fullest)
 
     def chunks(_: NumberTypes) -> Iterator[Chunk]:
-        for records in chain([first], map(_records, rest)):
+        count = 0
+        for records in chain([first], (_records(block, skipped) for block in rest)):
+            count += len(records)
             for line, record in records.items():
                 if new := record.keys() - keys.keys():
                     problem = f"{listing(sorted(new))} is in none of the first {len(first):,} rows."
                     raise fault_at(line, f"{problem} Add it to the first row, with the value null.")
             rows = [[record.get(key, "") for key in keys] for record in records.values()]
             yield Chunk.from_rows(rows, list(records))
+        notes.extend(skipped.notes(count))
 
-    return Source(column_names(keys), chunks)
+    return Source(column_names(keys), chunks, notes)
 
 
-def _records(block: Block) -> dict[int, dict[str, str]]:
+def _records(block: Block, skipped: Skipped) -> dict[int, dict[str, str]]:
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
     records = {}
     for line, text in block.numbered_lines():
-        if not text.strip():
+        if "{" not in text:
+            if text.strip():
+                skipped.add(line, text)
             continue
+        text.encode()  # bytes that are not text stop the command
         try:
             record = decoder.decode(text)
-            records[line] = dict(_cells(record.items()))
             if "\\u" in text:  # half of a surrogate pair is valid JSON, but is not text
                 json.dumps(record, ensure_ascii=False).encode()
+            records[line] = dict(_cells(record.items()))
         except (ValueError, AttributeError, RecursionError):
-            raise fault_at(
-                line, "it is not a JSON object. Put one whole object on each line."
-            ) from None
+            if line != block.cut_line or line == 1:
+                remedy = "Put one whole object on each line."
+                raise fault_at(line, f"it is not a JSON object. {remedy}") from None
+            skipped.add(line, is_explained=True)
     return records
 
 

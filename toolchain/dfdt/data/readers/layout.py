@@ -18,13 +18,14 @@ ROW_NAMES = "row_names"
 _DELIMITERS = "\t;|,"
 _SAMPLE_ROWS = 200
 _MOST_ROWS_OF_UNITS = 2
+_LABVIEW_COMMENT = ["Comment"]  # it names a last column that it leaves out of the rows
 
 
 @dataclass(frozen=True)
 class Layout:
     parser: Parser
     names: list[str]
-    header: str | None  # its first line, as written
+    header: str | None  # its text
     width: int  # with the empty columns that may follow the named ones
     first_line: int
     notes: list[str]
@@ -57,14 +58,13 @@ def find_layout(head: Block, hints: Hints) -> Layout:
     cells = _header_cells(header, body, profile.width)
     if header:
         header.text.encode()  # names that are not text stop the command, as cells do
-    # LabVIEW names a last column that it leaves out of the rows.
-    if has_comments := cells[profile.width :] == ["Comment"]:
+    if has_comments := cells[profile.width :] == _LABVIEW_COMMENT:
         cells.pop()
     values = {cell for row in body for cell in row.cells}
     return Layout(
         Parser(delimiter, hints.decimal or decimal_mark(values, delimiter), hints.missing),
         column_names(cells),
-        head.from_line(header.line).text.partition("\n")[0] if header else None,
+        header.text if header else None,
         max(profile.width, len(cells)),
         body[0].line if body else rows[-1].next_line,
         notes,
@@ -103,14 +103,15 @@ def _header_cells(header: Row | None, body: list[Row], width: int) -> list[str]:
     body = [row for row in body if len(row.cells) == width]
     cells = list(header.cells) if header else [""] * width
     cells[0] = cells[0].removeprefix("# ")  # as numpy.savetxt writes it
-    if header and len(cells) == width - 1 and any(row.cells[-1] for row in body):
-        if not _has_row_names(body):
-            raise fault_at(
-                header.line,
-                f"the header has {counted(len(cells), 'name')} for {width} columns. Add the name "
-                "that it lacks, or give --no-header if the line is a title.",
-            )
-        cells.insert(0, ROW_NAMES)
+    is_short = len(cells) == width - 1 and any(row.cells[-1] for row in body)
+    if is_short and _has_row_names(body):
+        return [ROW_NAMES, *cells]
     while cells and not cells[-1] and not any(any(row.cells[len(cells) - 1 :]) for row in body):
         cells.pop()
+    if header and body and (is_short or cells[width:] not in ([], _LABVIEW_COMMENT)):
+        raise fault_at(
+            header.line,
+            f"the header has {counted(len(cells), 'name')} for {width} columns. Give each column "
+            "a name, or give --no-header if the line is a title.",
+        )
     return cells

@@ -9,12 +9,17 @@ from dfdt.data.readers.blocks import Block
 from dfdt.data.readers.strays import Skipped
 from dfdt.data.source import fault_at, placeholder
 from dfdt.data.spelling import number_in
+from dfdt.errors import UserError
 from dfdt.text import listing
 
 _NAME = r"[^\W\d][\w.()\[\]%°/-]{0,40}"
 _PAIR = re.compile(rf">?({_NAME}(?: [\w.()\[\]%°/-]{{1,40}}){{0,3}}) ?[:=] *(.*)")
-# Spaces part two readings where a value, with or without a unit, is followed by a name.
-_GAP = re.compile(rf"([:=] *[^\s:=]+(?: [^\s\d:=]{{1,5}}\d?)?|^[-\d.]+) +(?={_NAME} ?[:=])")
+# Spaces part two readings where a value, with or without a unit, is followed by a name. Only two
+# or more can be told from those within a name.
+_GAP = re.compile(
+    r"([:=] *[^\s:=]+(?: [^\s\d:=]{1,5}\d?)?|^[-\d.]+)"
+    rf"(?: +(?={_NAME} ?[:=])|  +(?={_NAME} [^:=]{{1,40}}[:=]))"
+)
 
 
 def _readings(line: str, delimiter: str) -> dict[str, str]:
@@ -53,7 +58,9 @@ class Plotter(NamedTuple):
         if readings.keys() == set(self.names):
             return self.delimiter.join(readings[name] for name in self.names)
         is_cut = number in (1, block.cut_line)
-        if not is_cut and any(number_in(readings[n]) for n in _named(readings) if n in self.names):
+        # With as many readings as a row, it may be one whose first word is another label.
+        shared = readings if len(readings) == len(self.names) else _named(readings)
+        if not is_cut and any(number_in(readings[name]) for name in shared if name in self.names):
             raise fault_at(
                 number,
                 f"it has {listing(readings)}, where most lines have {listing(self.names)}. Mend "
@@ -78,4 +85,12 @@ def find_plotter(lines: list[str]) -> Plotter | None:
     )
     if 2 * shapes.total() <= len(lines):
         return None
-    return Plotter(shapes.most_common(1)[0][0], delimiter)
+    names, count = shapes.most_common(1)[0]
+    if 2 * count > shapes.total():
+        return Plotter(names, delimiter)
+    if count > 2:  # or they are an instrument's settings
+        raise UserError(
+            f"its lines take turns with readings, {listing(', '.join(shape) for shape in shapes)}, "
+            "as Teleplot's do. Print all the readings of a moment on one line, as in x:1.5,y:2."
+        )
+    return None

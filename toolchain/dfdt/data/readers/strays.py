@@ -89,6 +89,6 @@ class Skipped:
                 raise UnicodeError
             raise UserError(
                 f"beside {counted(rows, 'row')} it has {found}. That is too many to skip. Delete "
-                "them, or print all the readings of a moment on one line."
+                "them, or give --skip-lines if the table starts further down."
             )
         return [f"Skipped {found}."]
