@@ -44,10 +44,11 @@ def toolchain() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Idle BLAS threads and a last garbage collection would each slow a short run noticeably.
+    # Idle BLAS threads, and garbage collections during imports and at exit, slow a short run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows can't encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
         sys.exit(toolchain.main(arguments, prog_name="toolchain", standalone_mode=False) or 0)

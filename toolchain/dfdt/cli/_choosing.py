@@ -40,7 +40,7 @@ def open_rows(path: DataPaths, options: ModelOptions) -> Iterator[tuple["Table",
     Windows hold every candidate measure, as each model keeps its own.
     """
     from dfdt.model import Model
-    from dfdt.project.learning import told_windows
+    from dfdt.project.windowing import told_windows
 
     with read_table(path, options.reading, TERMINAL) as table:
         table.schema.refuse_anomalies("This command")

@@ -127,7 +127,7 @@ def command(
     from dfdt.evaluation.predictions import writing_novelty, writing_predictions
     from dfdt.evaluation.simulation import Labelling, simulate
     from dfdt.model.watch import NoveltyWatch
-    from dfdt.project.learning import told_windows
+    from dfdt.project.windowing import told_windows
 
     check_simulation_outputs(
         predictions, report, data, saved, PROJECT_FILE, read_project().data, novelty=novelty

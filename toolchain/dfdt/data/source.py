@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dfdt.data.spelling import tidy
 from dfdt.errors import UserError
 
-# For columns known to hold numbers, by position: int64 or float64, whichever is expected to do.
+# For columns known to hold numbers, by position: the narrowest type that is expected to do.
 NumberTypes = Mapping[int, pa.DataType]
 
 

@@ -14,7 +14,7 @@ from dfdt.evaluation.scores import Labels
 from dfdt.evaluation.simulation import Labelling, Simulation, simulate
 from dfdt.model import Model
 from dfdt.project.listener import Listener
-from dfdt.project.windowing import windows_of
+from dfdt.project.windowing import told_windows, windows_of
 from dfdt.schema import ANOMALY, NORMAL, Schema
 from dfdt.text import listing
 from dfdt.training import folds
@@ -81,21 +81,6 @@ def learn(
     else:
         learned = _learn_at_desk(model, rows, listener, holds_out=is_scored and not test)
     return tested(replace(learned, rows=rows.rows, samples=rows.samples, notes=rows.notes), test)
-
-
-def told_windows(
-    model: Model, table: Table, listener: Listener, *, every_candidate: bool = False
-) -> Table:
-    """As `windows_of`, and the listener is told how the samples were cut."""
-    rows, settings = windows_of(model, table, every_candidate=every_candidate), model.settings
-    if rows.samples:
-        listener.say(
-            f"Windows: {rows.rows:,} of {settings.window:,} samples, with a hop of "
-            f"{settings.hop:,}. From here on, a row is a window."
-        )
-    for note in rows.notes[len(table.notes) :]:
-        listener.say(f"  note: {note}")
-    return rows
 
 
 def _learn_in_order(

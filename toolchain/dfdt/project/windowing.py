@@ -15,6 +15,7 @@ from dfdt.errors import UserError
 from dfdt.model import Floats, Model
 from dfdt.model.windows import add_samples
 from dfdt.project.file_groups import grouped_by_file
+from dfdt.project.listener import Listener
 from dfdt.text import counted, listing
 from dfdt.training.folds import overlap_of
 
@@ -51,6 +52,21 @@ def stretches(table: Table) -> Counter[tuple[int, int]]:
         found.update(stretch for stretch in ended if stretch[1])
     found[label, length] += 1
     return found
+
+
+def told_windows(
+    model: Model, table: Table, listener: Listener, *, every_candidate: bool = False
+) -> Table:
+    """As `windows_of`, and the listener is told how the samples were cut."""
+    rows, settings = windows_of(model, table, every_candidate=every_candidate), model.settings
+    if rows.samples:
+        listener.say(
+            f"Windows: {rows.rows:,} of {settings.window:,} samples, with a hop of "
+            f"{settings.hop:,}. From here on, a row is a window."
+        )
+    for note in rows.notes[len(table.notes) :]:
+        listener.say(f"  note: {note}")
+    return rows
 
 
 def windows_of(model: Model, table: Table, *, every_candidate: bool = False) -> Table:

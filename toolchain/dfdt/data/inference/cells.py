@@ -70,6 +70,7 @@ class Cells:
             return as_numpy(self._array)
         for number_type in [pa.int64(), pa.float64()] if self.style.decimal == "." else []:
             with suppress(pa.ArrowInvalid):
+                self._array[:_GLANCE].cast(number_type)  # a cast takes longest where it fails
                 return as_numpy(self._array.cast(number_type))
         opening = {tidy(text) for text in self._array[:_GLANCE].to_pylist()} - self.style.no_number
         if not all(map(number_in, opening)):

@@ -38,10 +38,12 @@ class Column:
 
     @property
     def number_type(self) -> pa.DataType | None:
-        """What Arrow may parse the next cells as. Integers are quicker."""
+        """What Arrow may parse the next cells as. Integers are quicker, and bytes more so."""
         if not isinstance(self._reader, Numbers) or self._reader.unit:
             return None
-        return pa.int64() if self._reader.only_integers else pa.float64()
+        if not self._reader.only_integers:
+            return pa.float64()
+        return pa.uint8() if self._reader.kind is Kind.FLAG else pa.int64()
 
     def read(self, cells: Cells) -> Values | float:
         if not self._reader and not self._left_out_as:

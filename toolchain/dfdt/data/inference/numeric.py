@@ -50,7 +50,7 @@ class Numbers:
 
     def read(self, cells: Cells) -> Values:
         values = self._parse(cells) if cells.plain_numbers is None else cells.plain_numbers
-        self.only_integers &= values.dtype.kind == "i"
+        self.only_integers &= values.dtype.kind in "iu"
         if cells.style.marker_values:
             values = np.where(np.isin(values, cells.style.marker_values), np.nan, values)
         if values.dtype.kind == "f" and (np.abs(values) > _FLOAT32_MAX).any():

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
-from itertools import pairwise
+from collections.abc import Container, Iterable, Iterator
+from itertools import filterfalse, pairwise
 from statistics import median_low
 
 from dfdt.data.readers.parser import Row
@@ -29,21 +29,22 @@ class Profile:
             widths = Counter(len(row.cells) for row in [*lower, *rows])
             self.width = widths.most_common(1)[0][0]
         self.filled = median_low(row.filled for row in lower)
-        self.seen = [Counter(self._cells(rows, column)) for column in range(self.width)]
+        self.seen = list(map(Counter, self._columns(rows)))
         self.of_values = set()
         self.of_repeats = set()
         self._units: dict[int, tuple[str, ...]] = {}
-        for column in range(self.width):
-            cells = self._cells(lower, column)[-CELLS_TO_JUDGE_BY:]
+        for column, cells in enumerate(each[-CELLS_TO_JUDGE_BY:] for each in self._columns(lower)):
             if 2 * sum(map(is_value, cells)) > len(cells):
                 self.of_values.add(column)
                 self._units[column] = tuple({"", *(n.unit for n in map(number_in, cells) if n)})
             elif 2 * sum(self.seen[column][cell] > 1 for cell in cells) > len(cells):
                 self.of_repeats.add(column)
 
-    def _cells(self, rows: list[Row], column: int) -> list[str]:
-        cells = (row.cells[column] for row in rows if len(row.cells) == self.width)
-        return [cell for cell in cells if cell not in self._missing]
+    def _columns(self, rows: list[Row]) -> Iterator[list[str]]:
+        """The cells of each that are not missing."""
+        whole = [row.cells for row in rows if len(row.cells) == self.width]
+        for cells in zip(*whole, strict=True):
+            yield list(filterfalse(self._missing.__contains__, cells))
 
     def fits(self, cells: list[str], columns: set[int] | None = None) -> list[bool]:
         """For each cell that there is a way to judge, whether it is like those of its column."""

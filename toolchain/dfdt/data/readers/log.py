@@ -22,6 +22,7 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 1 << 16
 _ESCAPE = re.compile(r"^(?:\x1b\[[0-9;?]*[A-Za-z])+|\x1b\[[0-9;]*[mK]")
 _END = r" *+(?![,;|\t])"  # a time that is a cell of its own is a column, and may have a name
 _BEFORE_COMMAS = r" ?[\t|] ?(?=(?:[^\t|,]*,){2}[^\t|]*$)"
+_MAY_BE_TIMED = re.compile(r".{0,40}\d:\d|[\[(]?\d+[-/.]\d+[-/.]\d")
 _MARKED_TIME = rf"(?i)[\[(]?{TIMESTAMP}(?:(?:[\])] *(?:->|:)?| ?-?>|: | - ){_END}|{_BEFORE_COMMAS})"
 _BARE_TIME = rf"(?i){TIMESTAMP} {_END}(?!\d\d?:\d\d)"
 _TICKS = (
@@ -111,7 +112,7 @@ def _time(lines: list[str]) -> tuple[Step, str] | None:
         is_row = others or re.search(r"[^\W\d] ?[:=]", line)
         return bool(is_row and re.match(_BARE_TIME, first) and not is_timestamp(first.strip()))
 
-    dated = [line for line in lines if re.search(r"\d[-:/.]\d\d?[-:/.]\d|\d:\d\d", line[:40])]
+    dated = list(filter(_MAY_BE_TIMED.match, lines))
     for time, holds in (
         (_MARKED_TIME, partial(re.match, _MARKED_TIME)),
         (_BARE_TIME, shares_a_cell),
@@ -151,7 +152,8 @@ def _frame(lines: list[str], delimiter: str | None) -> tuple[Step, str] | None:
         is_framed = line.startswith(start) and line.endswith(end)
         return line[len(start) : -len(end)] if is_framed else line
 
-    for start, end in _FRAMES:
+    ends = {line[-1] for line in lines}
+    for start, end in (frame for frame in _FRAMES if frame[1][-1] in ends):
         inner = [row for line in lines if (row := unframed(start, end, line)) != line]
         rows = [row for row in inner if end not in row and re.search(r"[,;|\t ]", row)]
         if end != delimiter and 2 * len(rows) > len(lines) and not is_json(start + rows[0]):

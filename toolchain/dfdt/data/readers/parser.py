@@ -94,10 +94,11 @@ class Parser(NamedTuple):
             return "skip"
 
         columns = self._columns("\n".join([*records.values(), ""]), width, numeric, set_aside)
-        return Chunk(columns, np.setdiff1d(lines, list(ragged), assume_unique=True)), ragged
+        return Chunk(columns, np.array([n for n in lines if n not in ragged], int)), ragged
 
     def widths(self, records: Records) -> dict[int, int]:
-        return dict.fromkeys(records, 1) | self.split(records, 1, {})[1]
+        likely = min(next(reversed(records.values()), "").count(self.delimiter) + 1, WIDE)
+        return dict.fromkeys(records, likely) | self.split(records, likely, {})[1]
 
     def rows(self, records: Records) -> list[Row]:
         """Rows of any width, but for blank ones."""

@@ -42,12 +42,19 @@ class Plotter(NamedTuple):
 
     def as_table(self, blocks: Iterator[Block], skipped: Skipped) -> Iterator[Block]:
         """The header takes the number of the line before the first."""
-        header = self.delimiter.join(self.names) + "\n"
+        header, mark = self.delimiter.join(self.names) + "\n", re.escape(self.delimiter)
+        pairs = (rf">?{re.escape(name)} ?[:=] *([^\s:={mark}]+)" for name in self.names)
+        usual = re.compile(f"[ {mark}]+".join(pairs))  # the quick way, for nearly all lines
         for block in blocks:
-            rows = (self._row(*line, block, skipped) + "\n" for line in block.numbered_lines())
+            rows = (
+                self.delimiter.join(found.groups())
+                if (found := usual.fullmatch(line))
+                else self._row(number, line, block, skipped)
+                for number, line in block.numbered_lines()
+            )
             added = bool(header)
             yield block._replace(
-                text=header + "".join(rows),
+                text=header + "\n".join([*rows, ""]),
                 first_line=block.first_line - added,
                 line_count=block.line_count + added,
             )

@@ -17,23 +17,22 @@ _LINES_SHOWN = 5
 
 def has_noise(text: str) -> bool:
     """As `NOISE.search`, and many times quicker on a block of ASCII."""
-    if not text.isascii():
-        return bool(NOISE.search(text))
-    codes = np.frombuffer(text.encode(), np.uint8)
-    return bool(codes.min(initial=9) < 9 or (codes - 14).min(initial=18) < 18)
+    codes = np.frombuffer(text.encode(errors="ignore"), np.uint8)
+    has_controls = bool(codes.min(initial=9) < 9 or (codes - 14).min(initial=18) < 18)
+    return has_controls or (not text.isascii() and bool(NOISE.search(text)))
 
 
 def is_message(cells: list[str], profile: Profile, is_whole: bool) -> bool:
     """Whether a line is a device's talk, and not a row with something wrong in it."""
+    if is_whole:  # then only if it reads as prose, and has nothing of a row
+        fits = profile.fits(cells) if re.search("[ :]", "".join(cells)) else []
+        if len(fits) < 2 or any(fits):
+            return False
     words = [cell for cell in cells if cell and not is_timestamp(cell)]
     known = sum(
         not profile.is_stray(cell) or any(profile.seen[at][cell] > 1 for at in profile.of_repeats)
         for cell in words
     )
-    if is_whole:  # then only if it reads as prose, and has nothing of a row
-        fits = profile.fits(cells)
-        if len(fits) < 2 or any(fits) or not re.search("[ :]", "".join(cells)):
-            return False
     # A line such as "heap, 2000" has a name where rows start with a value.
     is_named = 0 in profile.of_values and cells[0][:1].isalpha() and profile.is_stray(cells[0])
     return bool(profile.of_values) and 2 * known < len(words) + is_named
@@ -41,7 +40,7 @@ def is_message(cells: list[str], profile: Profile, is_whole: bool) -> bool:
 
 def is_garbled(cells: list[str], profile: Profile) -> bool:
     """Whether noise spoils a cell. In a word, bytes that are not text may be another encoding."""
-    return any(
+    return bool(NOISE.search("".join(cells))) and any(
         NOISE.search(cell)
         if at in profile.of_values
         else re.search(r"[\x00-\x08]", cell) and profile.seen[at][cell] < 2
