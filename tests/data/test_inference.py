@@ -72,6 +72,13 @@ def test_a_column_of_integers_may_stop_being_one(read, small_blocks, late):
     assert read(with_feature("a", values)).columns["a"] == pytest.approx(values)
 
 
+@pytest.mark.parametrize(
+    ("late", "value"), [(2, 2), (300, 300), (-1, -1), ("0xFF", 255), ("", None)]
+)
+def test_a_column_of_flags_may_stop_being_one(read, small_blocks, late, value):
+    assert read(with_feature("a", [*[0, 1] * 2000, late])).columns["a"] == [*[0, 1] * 2000, value]
+
+
 def test_numbers_after_a_long_run_of_words_are_not_taken_for_categories(read, small_blocks):
     with pytest.raises(UserError, match="line 2, column 'a': 'warming'"):
         read(with_feature("a", ["warming"] * 2000 + list(RANDOM.random(99))), header=True)

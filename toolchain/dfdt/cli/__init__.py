@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows can't encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
         sys.exit(toolchain.main(arguments, prog_name="toolchain", standalone_mode=False) or 0)

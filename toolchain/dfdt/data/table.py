@@ -1,9 +1,11 @@
 """One pass over the input settles the schema, and leaves the rows in a temporary file."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import groupby
+from math import prod
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -12,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dfdt.data.hints import SIDE_ROLES, UNLEARNED_LABEL, Hints
-from dfdt.data.inference.cells import Cells, Style
+from dfdt.data.inference.cells import Cells, Style, Values
 from dfdt.data.inference.roles import Roles, assign_roles
 from dfdt.data.inference.side import NO_CODE
 from dfdt.data.joined import Joined
@@ -35,19 +37,25 @@ _CODES, _NUMBERS = -2, -1
 class _Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._shapes: list[tuple[int, ...]] = []
+        self._chunks: list[list[tuple[np.dtype[Any], tuple[int, ...]]]] = []
 
-    def append(self, chunk: NDArray[np.float32]) -> None:
-        self._file.write(chunk.data)
-        self._shapes.append(chunk.shape)
+    def append(self, columns: Iterable[Values | float], rows: int) -> None:
+        """Flags that came as bytes stay so, which saves most of the time for a table of them."""
+        self._chunks.append([])
+        for is_bytes, alike in groupby(columns, lambda each: np.result_type(each) == np.uint8):
+            part = np.fromiter(alike, np.dtype((np.uint8 if is_bytes else np.float32, (rows,))))
+            self._file.write(part.data)
+            self._chunks[-1].append((part.dtype, part.shape))
 
     def __iter__(self) -> Iterator[NDArray[np.float32]]:
         offset = 0
-        for shape in self._shapes:
+        for layout in self._chunks:
             self._file.seek(offset)  # another pass may have moved it
-            chunk = np.fromfile(self._file, np.float32, np.prod(shape)).reshape(shape)
-            offset += chunk.nbytes
-            yield chunk
+            parts = [
+                np.fromfile(self._file, kind, prod(size)).reshape(size) for kind, size in layout
+            ]
+            offset += sum(part.nbytes for part in parts)
+            yield np.concatenate(parts, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -134,26 +142,26 @@ def _read(
 ) -> int:
     rows = 0
     numeric: dict[int, pa.DataType] = {}
+
+    def columns(arrays: Sequence[pa.Array], lines: NDArray[np.int_]) -> Iterator[Values | float]:
+        for position, column in roles.features.items():
+            yield column.read(Cells(joined.source.names[position], arrays[position], lines, style))
+            if number_type := column.number_type:
+                numeric[position] = number_type
+        if (at := roles.label_position) is None:
+            yield from (np.nan, np.nan)
+        else:
+            yield from roles.label.read(Cells(roles.label.name, arrays[at], lines, style))
+
     for arrays, lines in source.chunks(numeric):
-        chunk = np.empty((len(roles.features) + 2, len(lines)), np.float32)
-        chunk[_CODES:] = np.nan
-        for at, (position, column) in enumerate(roles.features.items()):
-            chunk[at] = column.read(
-                Cells(joined.source.names[position], arrays[position], lines, style)
-            )
-            if column.number_type:
-                numeric[position] = column.number_type
-        if roles.label_position is not None:
-            cells = Cells(roles.label.name, arrays[roles.label_position], lines, style)
-            chunk[_CODES], chunk[_NUMBERS] = roles.label.read(cells)
-        spool.append(chunk)
+        spool.append(columns(arrays, lines), len(lines))
         codes = _no_sides(len(lines))
         if joined.files > 1:
             codes[_ROLES.index(FILE)] = codes[_ROLES.index("recording")] = file
         for role, side in roles.sides.items():
             cells = Cells(side.name, arrays[side.position], lines, style)
             codes[_ROLES.index(role)] = side.read(cells)
-        side_spool.append(codes)
+        side_spool.append(codes, len(lines))
         rows += len(lines)
         on_rows(len(lines))
     return rows
@@ -197,7 +205,8 @@ def _finish(
                 present = ~np.isnan(chunk[at])
                 chunk[at, present] = recode[chunk[at, present].astype(np.intp)]
             y = chunk[_CODES if schema.classes else _NUMBERS].copy()
-            yield np.ascontiguousarray(chunk[list(features)].T), y
+            kept = chunk[:_CODES] if len(features) == len(outcomes) else chunk[list(features)]
+            yield np.ascontiguousarray(kept.T), y
 
     table = Table(schema, rows, notes, side_columns, batches, lambda: map(_by_role, side_spool))
     rates = (outcome.sample_rate for outcome in outcomes if outcome.sample_rate)

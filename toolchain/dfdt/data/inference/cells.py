@@ -15,7 +15,7 @@ from dfdt.data.spelling import NO_NAME, NO_NUMBER, Number, category_name, number
 from dfdt.errors import UserError
 from dfdt.text import quoted
 
-Values = NDArray[np.float64 | np.int64]
+Values = NDArray[np.float64 | np.int64 | np.uint8]
 _GLANCE = 8  # cells, to see whether a column is plainly words
 
 

@@ -59,7 +59,8 @@ class Label:
         except UserError as fault:
             if not self._classes:
                 raise
-            self._numbers, self._fault_if_numeric = None, fault
+            # Its traceback would keep the whole chunk alive.
+            self._numbers, self._fault_if_numeric = None, fault.with_traceback(None)
         self._rows += len(cells.lines)
         self._filled += int(np.count_nonzero(~(np.isnan(codes) & np.isnan(numbers))))
         if self._identifier and isinstance(numbers, np.ndarray):

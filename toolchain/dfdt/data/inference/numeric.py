@@ -59,7 +59,8 @@ class Numbers:
         return self._as_flags(values, cells) if self._only_flags else values
 
     def _as_flags(self, values: Values, cells: Cells) -> Values:
-        others = ((values > 0) | (values < 0)) & (values != 1)  # NaN is neither
+        is_bytes = values.dtype == np.uint8
+        others = values > 1 if is_bytes else (np.abs(values) > 0) & (values != 1)  # NaN is neither
         if not others.any():
             seen = self._flag_values
             self._flag_values = tuple(n for n in (0, 1) if n in seen or (values == n).any())

@@ -13,7 +13,7 @@ from dfdt.data.source import Chunk, NumberTypes, Source, column_names, fault_at
 from dfdt.errors import UserError
 from dfdt.text import counted, quoted
 
-_QUOTED_OR_COMMENT = re.compile(r"""(?<![^\s{},])(['"])((?:(?!\1)[^\\]|\\.)*+)\1|%.*""")
+_QUOTED_OR_COMMENT = re.compile(r"""(?<![^\s{},])(['"])((?:(?!\1)[^\\]|\\.)*)\1|%.*""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _WORD = rf'(?:{QUOTED}|[^\s{{}},"][^\s{{}},]*+)'
 _ATTRIBUTE = re.compile(rf"(?is)@attribute\s+({_WORD})\s*(?!relational)(\S.*)")

@@ -17,7 +17,7 @@ from dfdt.schema import MAX_FEATURES
 
 WIDE = 2000
 """Arrow takes kilobytes for each column, so it is given no more than these at a time."""
-QUOTED = r'"(?:[^"]|"")*+"'
+QUOTED = r'"(?>[^"]*(?:""[^"]*)*)"'  # Python before 3.11.5 gets (...)*+ wrong
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 Records = dict[int, str]
@@ -70,7 +70,8 @@ class Parser(NamedTuple):
         if '"' not in text:
             return {line: row for line, row in enumerate(text.split("\n"), block.first_line) if row}
         # A quote within a cell is text. A cell of several lines must end at its closing quote.
-        whole = rf'(?:[^"\n]++|(?<=[^{ends}])"|"(?:[^"\n]|"")*+"|{QUOTED}(?= *[{ends}]))*+\n'
+        one_line = QUOTED.replace('[^"]', '[^"\n]')
+        whole = rf'(?>[^"\n]+|(?<=[^{ends}])"|{one_line}|{QUOTED}(?= *[{ends}]))*\n'
         records, line = {}, block.first_line
         for found in re.finditer(rf"({whole})|.", text):
             if not found[1]:
@@ -119,7 +120,7 @@ class Parser(NamedTuple):
     ) -> tuple[Chunk, dict[int, int]]:
         ragged = {line: cells for line, cells in self.widths(records).items() if cells != width}
         lines, mark = [line for line in records if line not in ragged], re.escape(self.delimiter)
-        stripe = re.compile(rf"(?:(?:{QUOTED})?+[^{mark}]*+{mark}){{1,{WIDE}}}+")
+        stripe = re.compile(rf"(?:(?>{QUOTED}|)[^{mark}]*+{mark}){{1,{WIDE}}}")
         stripes = zip(*(stripe.finditer(records[n] + self.delimiter) for n in lines), strict=True)
         columns: list[pa.Array] = []
         for first, pieces in zip(range(0, width, WIDE), stripes, strict=False):
