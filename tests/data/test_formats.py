@@ -3,6 +3,8 @@ import gzip
 import io
 import json
 import lzma
+import subprocess
+import sys
 import zipfile
 from datetime import datetime
 
@@ -171,6 +173,18 @@ def test_parquet_types_and_a_pandas_index(read):
 def test_a_fault_is_named(read, content, message):
     with pytest.raises(UserError, match=message):
         read(content)
+
+
+def test_reading_text_does_not_wait_for_pandas_to_load(tmp_path):
+    (tmp_path / "walk.csv").write_text("x,y\n" + "1.5,2\n?,3.5\nbusy\n" + "2.5,\n" * 50)
+    (tmp_path / "run.json").write_text(jsonl([{"x": 1.5, "y": 2.5}]))
+    script = (
+        "import sys, dfdt.data\n"
+        "with dfdt.data.open_table(sys.argv[1]) as it: print(it.rows, 'pandas' in sys.modules)"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "53 False\n"
+    )
 
 
 def test_published_files_load_unedited(read, shared_data):

@@ -64,6 +64,7 @@ SAME = {
     "stamped header": "07:59:59.000 -> " + HEADER + log("{t}.000 -> " + ROW),
     "status": HEADER + log(between="WiFi lost, retrying\n"),
     "status as wide as a row": HEADER + log(between="link down, retry soon, please wait\n"),
+    "status in JSON": HEADER + log(between='{"wifi": "lost"}\n'),
     "status with a number": HEADER + log(between="heap, 2000\n"),
     "control bytes in cells": HEADER + log(between="1.25,5\x010.00,run\n1.25,50.00,r\x02n\n"),
     "noise": (HEADER + log(between="1.\xfe5,50.00,run\n\xff\xfe\n")).encode("latin-1"),
@@ -93,6 +94,10 @@ def test_a_reading_after_a_date_and_a_time_is_no_year(read):
     assert read(text).columns == {"column_1": [2040 + n % 7 for n in range(30)]}
 
 
+def test_a_lone_reading_keeps_its_name(read):
+    assert read(log("Speed: {r} rpm"), task="anomaly").columns == {"Speed": RPM}
+
+
 def test_a_last_number_is_cut_only_if_the_line_never_ended(read):
     text = "amps,rpm\n" + log("{a:.2f},{r:.2f}")
     assert [read(text + end).rows for end in ("1.00,4", "1.00,4\n", "1.00,4.25")] == [80, 81, 81]
@@ -111,6 +116,7 @@ def test_a_last_number_is_cut_only_if_the_line_never_ended(read):
         (log("I ({ms}) one: {a},{r}\nI ({ms}) two: {r},{a}"), "too many"),
         (log("{t} [RX] - " + ROW), "column 'column_1' has cells such as"),
         (log(">amps:{a}\n>rpm:{r}"), "'amps', 'rpm', as Teleplot's do"),
+        (log(">amps:{ms}:{a}\n>rpm:{ms}:{r}"), "as Teleplot's do"),
         (log("[{r}] " + ROW), "column 'column_1' has cells such as"),
         (log("run: {a},{r}", between="stall: 1,2\n" * 12), "line 41: it has 'stall'"),
         (log("run:{a},{r}", between="stall:1,2\n"), "line 41: it has 'stall'"),

@@ -13,7 +13,7 @@ from dfdt.text import listing
 
 
 def is_json(text: str) -> bool:
-    return bool(re.search(r'^ *(\[\s*)?\{\s*"(?!")', text[:2000], re.MULTILINE))
+    return bool(re.search(r'^\s*(\[\s*)?\{\s*"', text.lstrip()[:200], re.MULTILINE))
 
 
 def read_jsonl(head: Block, rest: Iterator[Block], skipped: Skipped) -> Source:

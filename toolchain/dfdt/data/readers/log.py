@@ -21,8 +21,9 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 1 << 16
 # A terminal's codes: any that open a line, and colours and erasures within it. Others are text.
 _ESCAPE = re.compile(r"^(?:\x1b\[[0-9;?]*[A-Za-z])+|\x1b\[[0-9;]*[mK]")
 _END = r" *+(?![,;|\t])"  # a time that is a cell of its own is a column, and may have a name
-_BEFORE_COMMAS = r" ?[\t|] ?(?=(?:[^\t|,]*,){2}[^\t|]*$)"
-_MAY_BE_TIMED = re.compile(r".{0,40}\d:\d|[\[(]?\d+[-/.]\d+[-/.]\d")
+_BEFORE_COMMAS = r" ?[\t|] ?(?=(?:[^\t|,]*,){2}[^\t|]*$)"  # a tab, where commas part the rest
+# Patterns for times are slow to compile, so only lines that pass this one meet them.
+_MAY_BE_TIMED = re.compile(r".{0,40}\d:\d|[\[(]?(\d+[-/.]\d+[-/.]\d|\d{8}T)")
 _MARKED_TIME = rf"(?i)[\[(]?{TIMESTAMP}(?:(?:[\])] *(?:->|:)?| ?-?>|: | - ){_END}|{_BEFORE_COMMAS})"
 _BARE_TIME = rf"(?i){TIMESTAMP} {_END}(?!\d\d?:\d\d)"
 _TICKS = (
@@ -33,7 +34,7 @@ _ESP_LOG = r"[EWIDV] \([\d:.]+\) "
 # As in "<inf> main: ". The numbers after it have no names, or each has its own.
 _TAG = (
     rf"{_ESP_LOG}([\w.-]+: )|((?:\[[^],]+\] ?|<\w+> )*(?:[^\W\d][\w./()-]*:\s|millis[:=])?) *"
-    r"(?=[-+]?\d[^:=,;\s]*[,;\s][^:=]*$|\w+ ?[:=] *[-+\d])"
+    r"(?=[-+]?\d[^:=,;\s]*(?:[,;]|\s+[-+]?\d)[^:=]*$|\w+ ?[:=] *[-+\d])"
 )
 _BANNER = (
     r".{0,200}(ets [A-Z][a-z]{2} +\d+ \d{4}|ESP-ROM:|rst:0x|=~=~=~)"  # these may break into a row
@@ -63,7 +64,7 @@ def read_log(head: Block, rest: Iterator[Block], hints: Hints) -> Source:
 
     head = _cleaned(head, steps, skipped)
     rest = (_cleaned(block, steps, skipped) for block in rest)
-    if is_json(head.text):
+    if is_json(head.text) or 2 * sum(line.startswith('{"') for line in sample) > len(sample):
         source = read_jsonl(head, rest, skipped)
     elif plotter := find_plotter(sample):
         rest = plotter.as_table(chain([head], rest), skipped)

@@ -87,7 +87,7 @@ def find_plotter(lines: list[str]) -> Plotter | None:
     shapes = Counter(
         tuple(readings)
         for readings in (_readings(line, delimiter) for line in marked)
-        if 2 * sum(bool(number_in(readings[name])) for name in _named(readings))
+        if 2 * sum(bool(number_in(readings[name].split(":")[-1])) for name in _named(readings))
         >= max(len(readings), 1)
     )
     if 2 * shapes.total() <= len(lines):
