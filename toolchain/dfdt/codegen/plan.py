@@ -92,7 +92,7 @@ def plan_as_stated(schema: Schema, settings: Settings, ram: int, layout: Layout)
     fewest = forest.trees_to_cover(shape.features) if settings.forest else 0
     if (
         (layout.pools is None) != (settings.forest == "random" or shape.watches)
-        or (shape.watches and layout.examples < FEWEST_EXAMPLES)
+        or ((shape.watches or layout.advisers) and layout.examples < FEWEST_EXAMPLES)
         or (layout.weak_pools is None) != (settings.forest is None)
         or layout.weak_trees < fewest
         or (layout.advisers and not shape.advisers)
@@ -180,7 +180,7 @@ def _plan_examples(shape: Shape, settings: Settings, ram: int, least: Layout | N
             f"A budget of {ram:,} bytes is too small for these features. The minimum "
             f"is {smallest} bytes: give --ram {smallest} or more."
         )
-    each = _types(replace(shape, examples=fewest), None).sizeof("dfdt_example_t")
+    each = _types(replace(shape, examples=fewest), None).sizeof("dfdt_example_t") + shape.features
     affordable = fewest + (ram - smallest) // 4 * 4 // each  # the state is padded to 4 bytes
     return with_room(max(min(examples_wanted(ram), affordable), fewest))
 

@@ -55,7 +55,8 @@ def place_centres(
         for cluster in np.unique(clusters):
             centre, members = np.rint(means[cluster]), own[clusters == cluster]
             centre[is_nominal] = [_commonest(column) for column in members.T[is_nominal]]
-            kept[count] = (label, MOST_SUPPORT, USUAL_TIGHTNESS, centre)
+            kept[count] = (label, MOST_SUPPORT, USUAL_TIGHTNESS)
+            examples["codes"][:, count] = centre
             count += 1
     examples["count"] = examples["centres"] = count
 
