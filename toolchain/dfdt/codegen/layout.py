@@ -10,7 +10,7 @@ NARROW_INDEX, WIDE_INDEX = "uint16_t", "uint32_t"
 SMALLEST = Pools(nodes=3, slots=1, records=2, index_type=NARROW_INDEX)
 _MOST_ITEMS = {NARROW_INDEX: 2**16 - 1, WIDE_INDEX: 2**28}
 _MOST_TREES = 1000
-MOST_EXAMPLES = 2**16 - 1
+MOST_EXAMPLES = 2**12  # an index shares 32 bits with a distance
 
 
 @dataclass(frozen=True)
