@@ -258,6 +258,7 @@ class Shape(Switches):
                 f"examples/{part}": self.advisers
                 for part in ("axes", "threshold", "keep", "choice")
             },
+            "examples/drop": self.advisers and self.classify,
             f"referee/teach_{self.answers}": self.advisers,
             "referee/advised": self.advisers,
             "tree": True,
