@@ -8,6 +8,7 @@ With --full, blind_spots.py and anomaly.py run too.
 import argparse
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from streams import SUITE, Dataset, load, print_table
 
 BLURS = {"parted": 1, "touching": 2, "overlapping": 3}
 LABELLED_SHARE = 0.7
+STARTS, SHARES = range(0, 200, 20), (0.3, 0.4, 0.5, 0.6, 0.7)
 
 
 def print_teaching() -> None:
@@ -59,6 +61,18 @@ def once_labels_stop(stream: Dataset, *algorithm: str) -> float:
     return lessons.percent_right(model, stream.x[last:], stream.y[last:])
 
 
+def wherever_labels_stop(stream: Dataset, *algorithm: str) -> float:
+    """One cut is a lottery: starting a few rows later can move a stream's score by 5 points."""
+    scores = []
+    for start in STARTS:
+        model, rows = stream.model(*algorithm), len(stream.y)
+        for taught, last in pairwise([start, *(int(share * rows) for share in SHARES)]):
+            model.run(stream.x[taught:last], stream.y[taught:last])
+            later = slice(last, last + int(0.3 * rows), 1 + rows // 20_000)
+            scores.append(lessons.percent_right(model, stream.x[later], stream.y[later]))
+    return float(np.mean(scores))
+
+
 def asking(stream: Dataset) -> float:
     answers = stream.model().run_asking([(stream.x, stream.y)], 1 / 20)
     return stream.percent_right(next(answers))
@@ -71,6 +85,8 @@ def print_streams() -> None:
         "shuffled": [stream.shuffled().accuracy() for stream in suite],
         "once labels stop": [once_labels_stop(stream) for stream in suite],
         "once labels stop: vfdt": [once_labels_stop(stream, "vfdt") for stream in suite],
+        "wherever they stop": [wherever_labels_stop(stream) for stream in suite],
+        "wherever they stop: vfdt": [wherever_labels_stop(stream, "vfdt") for stream in suite],
         "1 label in 20, asked for": [asking(stream) for stream in suite],
         "1 label in 20, evenly": [rare(stream) for stream in suite],
     }

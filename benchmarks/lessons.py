@@ -19,7 +19,8 @@ NEW_MEANS = {
     "in an idle feature": [0, 0, 0, 0, 12, 7],
     "in a constant feature": [0, 0, 0, 0, 0, 8],
 }
-ORIGINS = ("desk", "in order", "barely taught")
+ORIGINS = ("desk", "in order", "class by class", "barely taught")
+LESSON_ROWS = {"class by class": 100, "barely taught": 10}
 # Rows from one label to the next.
 PACES = {"dense": 1, "sparse": 20}
 SEEDS = range(6)
@@ -35,7 +36,8 @@ def rows_of(labels, random, *, new="elsewhere", blur=1):
 @cache
 def _made(origin, blur, seed):
     random = np.random.default_rng([seed, 1])
-    labels = np.repeat(OLD, 10) if origin == "barely taught" else random.choice(OLD, 3000)
+    lesson = LESSON_ROWS.get(origin)
+    labels = np.repeat(OLD, lesson) if lesson else random.choice(OLD, 3000)
     model = made_up(*rows_of([*OLD, NEW], random)).model()
     x, y = rows_of(labels, random, blur=blur)
     if origin == "desk":

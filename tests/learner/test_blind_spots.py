@@ -6,12 +6,8 @@ import pytest
 import blind_spots
 from blind_spots import CASES, FAULT, NUMBERS, case, make
 
-# At 6 deviations, even the threshold with the fewest errors catches only 93 to 99%, of 95 faults.
-LOWER_BARS = {
-    "0.10% faults at 6 deviations": 90,
-    "0.01% faults at 6 deviations": 90,
-    "stuck at 65535, slanted boundary": 92,
-}
+# Here even the threshold with the fewest errors catches only 93%.
+LOWER_BARS = {"0.01% faults at 6 deviations": 93}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -54,3 +50,11 @@ def test_an_isolated_class_can_change_its_meaning():
     is_fault = stream.y == FAULT
     answers = model.run(stream.x, is_fault.astype(np.float32))
     assert np.mean(answers[is_fault][5:] == 1) >= 0.95
+
+
+def test_a_false_alarm_does_not_cost_the_next_fault():
+    stream = blind_spots.rare_fault(np.random.default_rng(0), 0.001, 100).stream
+    faults = np.flatnonzero(stream.y == FAULT)
+    stream.y[faults[10::5]] = 0
+    answers = stream.model().run(stream.x, stream.y)
+    assert (answers[faults[5:]] == FAULT).all()

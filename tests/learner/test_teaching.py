@@ -1,12 +1,16 @@
 """Teaching a model in the field, however it was made and however often labels come."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import lessons
+from accuracy import without_recent_labels
 from dfdt.model.revision import revised
 from learner.cases import model_of, stream
 from lessons import NEW_MEANS, OLD, ORIGINS, PACES, SEEDS
+from streams import load, made_up
 
 every_origin = pytest.mark.parametrize("origin", ORIGINS)
 every_pace = pytest.mark.parametrize("pace", PACES.values(), ids=PACES)
@@ -27,7 +31,7 @@ def test_teaching_one_class_for_long_spares_the_others(origin, pace):
     assert max(lessons.lost_to_one_class(origin, pace, 1, seed) for seed in SEEDS) <= 2
 
 
-@pytest.mark.parametrize("origin", ["desk", "in order"])
+@pytest.mark.parametrize("origin", ["desk", "in order", "class by class"])
 @every_pace
 def test_it_spares_them_where_classes_overlap_too(origin, pace):
     assert max(lessons.lost_to_one_class(origin, pace, 2, seed) for seed in SEEDS) <= 2
@@ -49,6 +53,29 @@ def test_a_new_meaning_is_relearned_and_outlasts_the_labels(origin, pace):
 @pytest.mark.parametrize("origin", ["desk", "in order"])
 def test_about_one_ordinary_row_in_100_is_unfamiliar(origin):
     assert 0.5 < np.mean([lessons.percent_unfamiliar(origin, seed) for seed in SEEDS]) < 2
+
+
+def test_a_model_that_was_taught_class_by_class_knows_them_all():
+    x, y = lessons.rows_of(np.resize(OLD, 1500), np.random.default_rng(9), blur=2)
+    models = (lessons.shipped("class by class", 2, seed) for seed in SEEDS)
+    assert min(lessons.percent_right(model, x, y) for model in models) >= 93
+
+
+def test_two_first_rows_that_are_nearly_alike_do_not_blind_the_examples():
+    random = np.random.default_rng(0)
+    x, y = lessons.rows_of(np.repeat(OLD, 10), random)
+    x[1] = x[0] + 1e-4 * (x[1] - x[0])
+    model = made_up(*lessons.rows_of([*OLD, lessons.NEW], random)).model()
+    model.run(x, y)
+    later = lessons.rows_of(np.resize(OLD, 600), random)
+    assert lessons.percent_right(model, *later) >= 99
+    assert np.mean(model.assess(later[0]).novelty > 1) < 0.1
+
+
+@pytest.mark.parametrize(("name", "bar"), [("covertype", 83), ("luxembourg", 95)])
+def test_the_examples_do_not_overrule_a_tree_that_knows_better(name, bar, shared_data):
+    whole = load(name)
+    assert without_recent_labels(replace(whole, x=whole.x[:200_000], y=whole.y[:200_000])) >= bar
 
 
 def test_a_desk_model_gets_by_without_a_value_that_was_never_missing():

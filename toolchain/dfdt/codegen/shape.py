@@ -207,6 +207,7 @@ class Shape(Switches):
             "predict/ranking": votes,
             "predict/linear": votes and self.linear,
             "predict/situation": votes,
+            "predict/trust": votes,
             f"predict/{self.predictor}": True,
             "predict/mixer_probabilities": weighs_classes and votes,
             f"{variant}/leaf_weights": weighs_classes and not votes,
