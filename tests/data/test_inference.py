@@ -277,6 +277,14 @@ def test_a_nearly_empty_last_column_is_the_label_only_by_name(read):
     assert read(with_label(values, "label")).rows == 32
 
 
+@pytest.mark.parametrize("header", ["n,x,y,z", "n,Gyro_X,Gyro_Y,Gyro_Z", "n,x (Hz),y (Hz),z (Hz)"])
+def test_a_third_axis_is_the_label_only_when_asked(read, header):
+    text = header + "\n" + "".join(f"{i % 7},{i % 5}.5,{i % 3}.25,{i % 11}.75\n" for i in range(40))
+    with pytest.raises(UserError, match=r"third axis.*--label"):
+        read(text)
+    assert read(text, label=header.rpartition(",")[2]).rows == read(text, task="regress").rows == 40
+
+
 def test_a_single_class_is_pointed_out(read):
     assert "only one class" in read(with_label(["", "check the seal", ""])).notes
 

@@ -40,9 +40,10 @@ class Label:
         classes: KnownNames | NewNames | None,
         numbers: Numbers | None,
         identifier: Identifier | None = None,
+        is_axis: bool = False,
     ) -> None:
         """An `identifier` checks a column that is the label only by being the last."""
-        self._identifier = identifier
+        self._identifier, self._is_axis = identifier, is_axis
         self.name = name
         self._classes = classes
         self._numbers = numbers
@@ -122,6 +123,11 @@ class Label:
             self._settle(self._classes.counts)
         if isinstance(self._classes, KnownNames):
             return LabelOutcome(self._classes.vocabulary, self._classes.notes)
+        if self._classes is None and self._is_axis:
+            raise UserError(
+                f"the last column, {quoted(self.name)}, is a sensor's third axis. Give a file for "
+                "each class, or --task anomaly, or name the label with --label, even this one."
+            )
         if self._classes is None:
             return LabelOutcome(None, [])
         if not self._classes.counts:
@@ -133,6 +139,14 @@ class Label:
         if len(classes.names) == 1:
             notes.append("There is only one class. If the label is another column, give --label.")
         return LabelOutcome(classes, notes, recode)
+
+
+def is_third_axis(name: str, names: list[str]) -> bool:
+    """As gz is, beside gx and gy. Three columns x, y and z alone may be a surface to learn."""
+    name, known = name.casefold(), {other.casefold() for other in names}
+    places = (at for at, letter in enumerate(name) if letter == "z")
+    siblings = ({name[:at] + axis + name[at + 1 :] for axis in "xy"} for at in places)
+    return known != set("xyz") and any(map(known.issuperset, siblings))
 
 
 def _is_smooth(histogram: list[int]) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dfdt.data.hints import SIDE_ROLES, UNLEARNED_LABEL, Hints
 from dfdt.data.inference.columns import Column
 from dfdt.data.inference.identifiers import Identifier
-from dfdt.data.inference.label import CLASS_NAME, Label
+from dfdt.data.inference.label import CLASS_NAME, Label, is_third_axis
 from dfdt.data.inference.nominal import KnownNames, NewNames
 from dfdt.data.inference.numeric import Numbers
 from dfdt.data.inference.side import SideColumn
@@ -120,7 +120,7 @@ def assign_roles(source: Source, hints: Hints, is_for_model: bool) -> Roles:
     features = {at: column for at, column in features.items() if at not in unwanted}
 
     label_name = hints.label or "" if label_position is None else names[label_position]
-    return Roles(features, _label(label_name, source, hints), label_position, sides)
+    return Roles(features, _label(label_name, names, source, hints), label_position, sides)
 
 
 def _labels_to_leave_out(
@@ -249,7 +249,7 @@ def _inferred(position: int, source: Source, hints: Hints) -> Column:
     )
 
 
-def _label(name: str, source: Source, hints: Hints) -> Label:
+def _label(name: str, names: list[str], source: Source, hints: Hints) -> Label:
     numbers = Numbers(Kind.NUMERIC, is_label=True)
     values = source.declared.get(name)
     if hints.task == "anomaly":
@@ -263,4 +263,5 @@ def _label(name: str, source: Source, hints: Hints) -> Label:
     if hints.task == "classify":
         return Label(name, NewNames(), None)
     identifier = None if hints.label else Identifier(name, False, source.has_header)
-    return Label(name, None if name in source.declared else NewNames(), numbers, identifier)
+    classes = None if name in source.declared else NewNames()
+    return Label(name, classes, numbers, identifier, not hints.label and is_third_axis(name, names))
