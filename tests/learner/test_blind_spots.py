@@ -6,16 +6,13 @@ import pytest
 import blind_spots
 from blind_spots import CASES, FAULT, NUMBERS, case, make
 
-# Here even the threshold with the fewest errors catches only 93%.
-LOWER_BARS = {"0.01% faults at 6 deviations": 93}
-
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_obvious_answer_is_found(name):
     each = make(name)
     model = each.stream.model()
     answers = model.run(each.stream.x, each.stream.y)
-    assert each.score(answers) >= LOWER_BARS.get(name, 95)
+    assert each.score(answers) >= 95
     assert model.check()
     if "faults" in name:
         is_fault = each.stream.y == FAULT
